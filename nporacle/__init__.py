@@ -1,0 +1,1 @@
+"""Learn a hidden Boolean function exactly, with a SAT solver as the NP oracle."""

@@ -1,0 +1,4 @@
+from nporacle.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,215 @@
+"""The circuit type: a structurally hashed graph of two-input AND and XOR gates with negated edges."""
+
+from collections.abc import Callable, Container, Iterable, Sequence
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nporacle.circuits.bits import Bits, Words
+from nporacle.circuits.simulation import Program, pack, unpack
+from nporacle.errors import UsageError
+
+__all__ = ["FALSE", "TRUE", "Circuit", "Node", "Signal"]
+
+Signal = int
+"""Twice a node's number, plus one if negated. So `signal >> 1` is the node, and `signal ^ 1` the negation."""
+
+FALSE: Signal = 0
+TRUE: Signal = 1
+
+
+class Node(IntEnum):
+    CONSTANT = 0
+    INPUT = 1
+    AND = 2
+    XOR = 3
+
+
+class Circuit:
+    """A combinational circuit with named inputs and outputs.
+
+    Nodes are only ever appended, each after its fan-ins, so no walk needs recursion. Asking for a gate twice gives
+    the same signal, and constants are folded.
+
+    >>> circuit = Circuit(["a", "b"])
+    >>> a, b = circuit.inputs
+    >>> circuit.add_output(circuit.and_(a, circuit.not_(b)), "f")
+    >>> circuit.simulate([[1, 0], [1, 1]]).tolist()
+    [[True], [False]]
+    """
+
+    def __init__(self, inputs: int | Iterable[str] = 0, name: str = "top") -> None:
+        self.name = name
+        self.inputs: list[Signal] = []
+        self.input_names: list[str] = []
+        self.outputs: list[Signal] = []
+        self.output_names: list[str] = []
+        # Indexed by node. Read them freely; only the methods below write them.
+        self.kinds: list[Node] = [Node.CONSTANT]
+        self.left: list[Signal] = [FALSE]
+        self.right: list[Signal] = [FALSE]
+        self._known_gates: dict[int, Signal] = {}
+        self._compiled: tuple[int, list[Signal], Program] | None = None
+        for input_name in [None] * inputs if isinstance(inputs, int) else inputs:
+            self.add_input(input_name)
+
+    def __repr__(self) -> str:
+        return f"<Circuit {self.name}: {len(self.inputs)} inputs, {len(self.outputs)} outputs, {self.gates} gates>"
+
+    # Ports
+
+    def add_input(self, name: str | None = None) -> Signal:
+        self.input_names.append(f"x{len(self.inputs)}" if name is None else name)
+        self.inputs.append(self._append(Node.INPUT, FALSE, FALSE))
+        return self.inputs[-1]
+
+    def add_inputs(self, count: int) -> list[Signal]:
+        return [self.add_input() for _ in range(count)]
+
+    def add_output(self, signal: Signal, name: str | None = None) -> None:
+        self.output_names.append(f"y{len(self.outputs)}" if name is None else name)
+        self.outputs.append(signal)
+
+    def add_outputs(self, signals: Iterable[Signal]) -> None:
+        for signal in signals:
+            self.add_output(signal)
+
+    # Gates
+
+    @staticmethod
+    def not_(a: Signal) -> Signal:
+        return a ^ 1
+
+    def and_(self, a: Signal, b: Signal) -> Signal:
+        if a > b:
+            a, b = b, a
+        if a == FALSE or a == b ^ 1:
+            return FALSE
+        if a in (TRUE, b):
+            return b
+        key = b << 32 | a
+        return self._known_gates.get(key) or self._known_gates.setdefault(key, self._append(Node.AND, a, b))
+
+    def or_(self, a: Signal, b: Signal) -> Signal:
+        return self.and_(a ^ 1, b ^ 1) ^ 1
+
+    def xor(self, a: Signal, b: Signal) -> Signal:
+        """XOR nodes have plain fan-ins: negations move to the result."""
+        negated = (a ^ b) & 1
+        a, b = a & ~1, b & ~1
+        if a > b:
+            a, b = b, a
+        if a in (FALSE, b):
+            return a ^ b ^ negated
+        key = a << 32 | b
+        gate = self._known_gates.get(key) or self._known_gates.setdefault(key, self._append(Node.XOR, a, b))
+        return gate ^ negated
+
+    def mux(self, select: Signal, if_true: Signal, if_false: Signal) -> Signal:
+        if if_true == if_false:
+            return if_true
+        if if_true == if_false ^ 1:
+            return self.xor(select, if_false)
+        if if_true == TRUE:
+            return self.or_(select, if_false)
+        if if_false == TRUE:
+            return self.or_(select ^ 1, if_true)
+        return self.or_(self.and_(select, if_true), self.and_(select ^ 1, if_false))
+
+    def all_(self, signals: Iterable[Signal]) -> Signal:
+        return _balanced(self.and_, signals, TRUE)
+
+    def any_(self, signals: Iterable[Signal]) -> Signal:
+        return _balanced(self.or_, signals, FALSE)
+
+    def parity(self, signals: Iterable[Signal]) -> Signal:
+        return _balanced(self.xor, signals, FALSE)
+
+    def include(
+        self, other: "Circuit", inputs: Sequence[Signal], signals: Sequence[Signal] | None = None
+    ) -> list[Signal]:
+        """Copy `other` into this circuit with its inputs driven by `inputs`, and return its outputs.
+
+        Constants among `inputs` are folded. `signals` names other signals of `other` to copy in place of its outputs.
+        """
+        wanted = other.outputs if signals is None else signals
+        copies = {0: FALSE} | {signal >> 1: copy for signal, copy in zip(other.inputs, inputs, strict=True)}
+        for node in other.gates_under(wanted):
+            left, right = other.left[node], other.right[node]
+            gate = self.and_ if other.kinds[node] is Node.AND else self.xor
+            copies[node] = gate(copies[left >> 1] ^ (left & 1), copies[right >> 1] ^ (right & 1))
+        return [copies[signal >> 1] ^ (signal & 1) for signal in wanted]
+
+    # Reading
+
+    @property
+    def gates(self) -> int:
+        """The number of two-input gates that the outputs use. Negation is free."""
+        return len(self.gates_under(self.outputs))
+
+    def gates_under(self, signals: Iterable[Signal], boundary: Container[int] = ()) -> list[int]:
+        """The gate nodes that feed `signals`, each after its fan-ins. The walk stops short of nodes in `boundary`."""
+        found: set[int] = set()
+        pending = [signal >> 1 for signal in signals]
+        kinds, left, right, first_gate = self.kinds, self.left, self.right, Node.AND
+        while pending:
+            node = pending.pop()
+            if kinds[node] >= first_gate and node not in found and node not in boundary:
+                found.add(node)
+                pending += (left[node] >> 1, right[node] >> 1)
+        return sorted(found)
+
+    def cone(self, outputs: Iterable[int] | None = None) -> "Circuit":
+        """A copy with every input, the outputs at these positions (all by default), and no unused gate."""
+        kept = range(len(self.outputs)) if outputs is None else list(outputs)
+        copy = Circuit(self.input_names, self.name)
+        signals = copy.include(self, copy.inputs, [self.outputs[position] for position in kept])
+        for position, signal in zip(kept, signals, strict=True):
+            copy.add_output(signal, self.output_names[position])
+        return copy
+
+    def simulate(self, points: ArrayLike) -> Bits:
+        """One row of outputs for each row of inputs."""
+        rows = np.asarray(points, dtype=np.bool_)
+        if rows.ndim != 2 or rows.shape[1] != len(self.inputs):
+            raise UsageError(f"expected rows of {len(self.inputs)} input bits, not an array of shape {rows.shape}")
+        return unpack(self.simulate_words(pack(rows)), len(rows))
+
+    def simulate_words(self, words: Words) -> Words:
+        """As `simulate`, on a packed batch."""
+        if len(words) != len(self.inputs):
+            raise UsageError(f"expected words for {len(self.inputs)} inputs, not for {len(words)}")
+        if self._compiled is None or self._compiled[:2] != (len(self.inputs), self.outputs):
+            self._compiled = (len(self.inputs), list(self.outputs), self.compile(self.outputs))
+        return self._compiled[2].run(words)
+
+    def compile(self, signals: Sequence[Signal]) -> Program:
+        """A simulator for any signals of this circuit."""
+        gates = self.gates_under(signals)
+        slots = np.zeros(len(self.kinds), np.int32)
+        slots[[signal >> 1 for signal in self.inputs] + gates] = np.arange(1, 1 + len(self.inputs) + len(gates))
+
+        def references(originals: Sequence[Signal]) -> np.ndarray:
+            array = np.array(originals, np.int32)
+            return 2 * slots[array >> 1] + (array & 1)
+
+        columns = (
+            references([self.left[node] for node in gates]),
+            references([self.right[node] for node in gates]),
+            np.array([self.kinds[node] is Node.XOR for node in gates], np.int32),
+        )
+        return Program(np.column_stack(columns), references(signals))
+
+    def _append(self, kind: Node, left: Signal, right: Signal) -> Signal:
+        self.kinds.append(kind)
+        self.left.append(left)
+        self.right.append(right)
+        return 2 * len(self.kinds) - 2
+
+
+def _balanced(gate: Callable[[Signal, Signal], Signal], signals: Iterable[Signal], neutral: Signal) -> Signal:
+    layer = list(signals) or [neutral]
+    while len(layer) > 1:
+        layer = [gate(a, b) for a, b in zip(layer[::2], layer[1::2], strict=False)] + layer[len(layer) & ~1 :]
+    return layer[0]

@@ -1,0 +1,99 @@
+"""The one place where queries are counted and budgets are enforced."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Literal
+
+from nporacle.errors import UsageError, unknown_name
+
+__all__ = ["QUERY_KINDS", "BudgetSpent", "Ledger", "OracleCalls", "Queries", "QueryKind"]
+
+QueryKind = Literal["equivalence", "membership", "example", "np", "check", "teacher_np"]
+
+
+@dataclass
+class Queries:
+    """How many questions were asked. The first four are the learner's; the last two are counted apart."""
+
+    equivalence: int = 0
+    membership: int = 0
+    example: int = 0
+    np: int = 0
+    check: int = 0
+    """Inputs given to a black box to test a hypothesis, not to learn from."""
+    teacher_np: int = 0
+    """Solver calls that the teacher made to answer equivalence queries."""
+
+
+QUERY_KINDS = tuple(kind.name for kind in fields(Queries))
+
+
+@dataclass
+class OracleCalls:
+    """The learner's solver calls for one purpose."""
+
+    answers: Counter[str] = field(default_factory=Counter)
+    seconds: float = 0.0
+
+
+class BudgetSpent(Exception):
+    """Time or queries ran out. The run ends with status `budget`."""
+
+
+class Ledger:
+    """Counts queries, and raises `BudgetSpent` in place of one that would pass a limit.
+
+    >>> ledger = Ledger(limits={"membership": 10})
+    >>> ledger.charge("membership", 8)
+    >>> ledger.charge("membership", 8)
+    Traceback (most recent call last):
+    nporacle.ledger.BudgetSpent: the limit of 10 membership queries was reached
+    >>> ledger.queries.membership
+    8
+    """
+
+    def __init__(self, timeout: float | None = None, limits: Mapping[str, int] | None = None) -> None:
+        if timeout is not None and not timeout > 0:
+            raise UsageError(f"the timeout must be a positive number of seconds, not {timeout}")
+        self.limits = dict(limits or {})
+        for kind, limit in self.limits.items():
+            if kind not in QUERY_KINDS:
+                raise unknown_name("kind of query", kind, QUERY_KINDS)
+            if limit < 0:
+                raise UsageError(f"the limit on {kind} queries cannot be negative")
+        self.queries = Queries()
+        self.oracle_calls: dict[str, OracleCalls] = {}
+        self._start = time.monotonic()
+        self.deadline = math.inf if timeout is None else self._start + timeout
+        """On the clock of `time.monotonic`."""
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._start
+
+    def check_deadline(self) -> None:
+        """Call this from any loop that can run for a second without asking a query."""
+        if time.monotonic() >= self.deadline:
+            raise BudgetSpent("the time limit was reached")
+
+    def remaining(self, kind: QueryKind) -> float:
+        """How many more queries of this kind are allowed; infinite if there is no limit."""
+        return self.limits.get(kind, math.inf) - getattr(self.queries, kind)
+
+    def charge(self, kind: QueryKind, count: int = 1) -> None:
+        """Count queries that are about to be asked."""
+        self.check_deadline()
+        if count > self.remaining(kind):
+            raise BudgetSpent(f"the limit of {self.limits[kind]} {kind} queries was reached")
+        setattr(self.queries, kind, getattr(self.queries, kind) + count)
+
+    def record_oracle_call(self, purpose: str, answer: str, seconds: float) -> None:
+        """Note how an NP query, already charged, turned out."""
+        calls = self.oracle_calls.get(purpose)
+        if calls is None:
+            calls = self.oracle_calls[purpose] = OracleCalls()
+        calls.answers[answer] += 1
+        calls.seconds += seconds
