@@ -1,0 +1,204 @@
+"""The oracle that learners call. It checks, cleans and counts once, for every back end."""
+
+import time
+from collections.abc import Callable, Iterable
+from operator import index
+from typing import Literal, Self
+
+from nporacle.errors import UsageError
+from nporacle.ledger import Ledger
+from nporacle.oracle.answers import Answer, Model, Verdict
+from nporacle.oracle.interface import Abilities
+from nporacle.oracle.registry import DEFAULT_SOLVER, DEFAULT_XOR_SOLVER, SolverSpec, find_solver
+from nporacle.oracle.runner import Runner
+from nporacle.oracle.session import Call
+from nporacle.oracle.worker import Worker
+from nporacle.oracle.xor import Xor, normal_xor, xor_clauses
+
+__all__ = ["Oracle", "Oracles"]
+
+OracleKind = Literal["np", "teacher_np"]
+
+
+class Oracle:
+    """An incremental SAT solver whose calls are counted. `Oracles.open` makes one.
+
+    A call that is cut short, by the deadline, Ctrl-C or a `SolverError`, closes the oracle.
+    """
+
+    def __init__(
+        self, runner: Runner, abilities: Abilities, ledger: Ledger, kind: OracleKind, on_close: Callable[[Self], None]
+    ) -> None:
+        self.abilities = abilities
+        self._runner: Runner | None = runner
+        self._ledger = ledger
+        self._kind = kind
+        self._on_close = on_close
+        self._variables = 0
+        self._is_contradictory = False
+        # What the back end has yet to be told. Every constraint reaches it through `_next_call`.
+        self._declared_variables = 0
+        self._clauses: list[list[int]] = []
+        self._xors: list[Xor] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    # Stating the problem
+
+    def new_variable(self) -> int:
+        self._require_open()
+        self._variables += 1
+        return self._variables
+
+    def new_variables(self, count: int) -> list[int]:
+        """Consecutive variables. The first that an oracle makes is 1."""
+        self._require_open()
+        variables = list(range(self._variables + 1, self._variables + count + 1))
+        self._variables += len(variables)
+        return variables
+
+    def add_clause(self, literals: Iterable[int]) -> None:
+        if clause := self._checked(dict.fromkeys(map(index, literals))):
+            self._clauses.append(clause)
+        else:
+            self._is_contradictory = True
+
+    def add_clauses(self, clauses: Iterable[Iterable[int]]) -> None:
+        self._require_open()
+        for count, clause in enumerate(clauses, 1):
+            self.add_clause(clause)
+            if not count & 0xFFFF:
+                self._ledger.check_deadline()
+
+    def add_xor(self, literals: Iterable[int], parity: bool) -> None:
+        """Require the XOR of the literals to equal `parity`. This may use up some variables."""
+        variables, parity = normal_xor(self._checked(map(index, literals)), parity)
+        if not variables:
+            self._is_contradictory |= parity
+        elif self.abilities.xor and len(variables) > 1:
+            self._xors.append((variables, parity))
+        else:
+            self._clauses += xor_clauses(variables, parity, self.new_variable)
+
+    # Solving
+
+    def solve(self, assumptions: Iterable[int] = (), *, purpose: str, conflicts: int | None = None) -> Answer:
+        """One query. UNKNOWN means that `conflicts` was spent; a back end with no such budget runs to the end.
+
+        Raises `BudgetSpent` at the ledger's deadline or limit, and `SolverError` if the solver fails.
+        """
+        assumed = self._checked(dict.fromkeys(map(index, assumptions)))
+        if conflicts is not None and conflicts < 1:
+            raise UsageError(f"a budget of conflicts must be positive, not {conflicts}")
+        self._ledger.charge(self._kind)
+        start, outcome = time.monotonic(), "stopped"
+        try:
+            reply = self._reply(assumed, conflicts if self.abilities.conflict_budget else None)
+            answer = Answer(Verdict.SATISFIABLE, reply) if isinstance(reply, Model) else Answer(reply)
+            outcome = answer.verdict.value
+            return answer
+        except BaseException:
+            self._close(is_sound=False)
+            raise
+        finally:
+            if self._kind == "np":
+                self._ledger.record_oracle_call(purpose, outcome, time.monotonic() - start)
+
+    def find(self, assumptions: Iterable[int] = (), *, purpose: str) -> Model | None:
+        """A model, or None if it is proved that there is none."""
+        return self.solve(assumptions, purpose=purpose).model
+
+    def close(self) -> None:
+        self._close(is_sound=True)
+
+    def _reply(self, assumptions: list[int], conflicts: int | None) -> Model | Verdict:
+        if self._is_contradictory or len(set(map(abs, assumptions))) < len(assumptions):
+            return Verdict.UNSATISFIABLE
+        if not self._variables:
+            return Model(())
+        reply = self._require_open().solve(self._next_call(assumptions, conflicts))
+        self._is_contradictory = reply is Verdict.UNSATISFIABLE and not assumptions
+        return reply
+
+    def _next_call(self, assumptions: list[int], conflicts: int | None) -> Call:
+        if self._declared_variables < self._variables:
+            # Some solvers refuse to assume a variable above all those in their clauses.
+            self._clauses.append([self._variables, -self._variables])
+            self._declared_variables = self._variables
+        call = Call(self._clauses, self._xors, assumptions, conflicts)
+        self._clauses, self._xors = [], []
+        return call
+
+    def _checked(self, literals: Iterable[int]) -> list[int]:
+        self._require_open()
+        checked, highest = list(literals), self._variables
+        for literal in checked:
+            if not 0 < abs(literal) <= highest:
+                raise UsageError(f"{literal} is not a literal of this oracle, which has made {highest} variables")
+        return checked
+
+    def _require_open(self) -> Runner:
+        if self._runner is None:
+            raise UsageError("this oracle is closed")
+        return self._runner
+
+    def _close(self, *, is_sound: bool) -> None:
+        runner, self._runner = self._runner, None
+        if runner:
+            self._clauses, self._xors = [], []
+            self._on_close(self)
+            runner.close(is_sound=is_sound)
+
+
+class Oracles:
+    """Opens oracles on one solver, all counted in one ledger as queries of this `kind`.
+
+    With no solver named, that is CaDiCaL, and CryptoMiniSat for formulas with XOR constraints.
+
+    >>> ledger = Ledger()
+    >>> with Oracles(None, ledger) as oracles, oracles.open(xor=True) as oracle:
+    ...     a, b = oracle.new_variables(2)
+    ...     oracle.add_xor([a, b], True)
+    ...     oracle.find([a], purpose="example").values([a, b]).tolist(), oracle.find([a, b], purpose="example")
+    ([True, False], None)
+    >>> ledger.queries.np
+    2
+    """
+
+    def __init__(self, solver: SolverSpec | None, ledger: Ledger, kind: OracleKind = "np") -> None:
+        self.ledger = ledger
+        self._kind = kind
+        self._plain = find_solver(DEFAULT_SOLVER if solver is None else solver)
+        self._with_xor = find_solver(DEFAULT_XOR_SOLVER) if solver is None else self._plain
+        self.name = f"{self._plain.name}+{self._with_xor.name}" if solver is None else self._plain.name
+        self._open: dict[Oracle, None] = {}
+        self._idle: list[Worker] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def abilities(self, xor: bool = False) -> Abilities:
+        """Those of the oracles that `open` gives."""
+        return (self._with_xor if xor else self._plain).abilities
+
+    def open(self, xor: bool = False) -> Oracle:
+        """An empty oracle. `xor` says that XOR constraints will matter; every oracle accepts them."""
+        solver = self._with_xor if xor else self._plain
+        runner = Runner(solver, self.ledger, self._idle)
+        oracle = Oracle(runner, solver.abilities, self.ledger, self._kind, self._open.pop)
+        self._open[oracle] = None
+        return oracle
+
+    def close(self) -> None:
+        """Close every oracle that is still open, and end every child process."""
+        for oracle in list(self._open):
+            oracle.close()
+        while self._idle:
+            self._idle.pop().stop()

@@ -1,0 +1,44 @@
+"""XOR constraints: their normal form, and their clauses for a solver that has no other kind."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from itertools import product
+
+__all__ = ["Xor", "normal_xor", "xor_clauses"]
+
+Xor = tuple[list[int], bool]
+"""Distinct variables, and the value of their XOR."""
+
+# A longer constraint is cut into pieces of this many variables, each 2^(n-1) clauses.
+_PIECE = 4
+
+
+def normal_xor(literals: list[int], parity: bool) -> Xor:
+    """Negations move to the parity, and pairs of a variable cancel.
+
+    >>> normal_xor([1, -2, 3, 1], True)
+    ([2, 3], False)
+    """
+    negations = sum(literal < 0 for literal in literals)
+    variables = [variable for variable, count in Counter(map(abs, literals)).items() if count & 1]
+    return variables, bool(parity) ^ bool(negations & 1)
+
+
+def xor_clauses(variables: list[int], parity: bool, new_variable: Callable[[], int]) -> Iterator[list[int]]:
+    """Each new variable is a function of the old ones, so no count of models changes.
+
+    >>> list(xor_clauses([1, 2], True, None))
+    [[1, 2], [-1, -2]]
+    """
+    pending = deque(variables)
+    while len(pending) > _PIECE:
+        piece = [pending.popleft() for _ in range(_PIECE - 1)]
+        pending.append(new_variable())
+        yield from _forbid_other_parity([*piece, pending[-1]], False)
+    yield from _forbid_other_parity(list(pending), parity)
+
+
+def _forbid_other_parity(variables: list[int], parity: bool) -> Iterator[list[int]]:
+    clauses = product(*((variable, -variable) for variable in variables))
+    # A clause forbids the assignment that sets just its negated variables; those are the set bits of its rank.
+    return (list(clause) for rank, clause in enumerate(clauses) if rank.bit_count() & 1 != parity)
