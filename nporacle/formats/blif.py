@@ -1,0 +1,135 @@
+"""The Berkeley Logic Interchange Format: one flat model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from nporacle.circuits import FALSE, TRUE, Circuit, Node, Signal
+from nporacle.errors import InputError
+from nporacle.formats.gates import GATES, cube
+from nporacle.formats.names import Spelling, plain
+from nporacle.formats.netlist import Netlist
+from nporacle.formats.source import quote
+
+__all__ = ["WORD", "parse_blif", "write_blif"]
+
+WORD = r"[^\s#\x00-\x1f\ud800-\udfff]+(?<!\\)"
+"""A name that neither splits, starts a comment nor continues its line."""
+
+# Timing data and Yosys's annotations, none of which changes the function.
+_ANNOTATIONS = {
+    *(".area", ".delay", ".wire_load_slope", ".wire", ".input_arrival", ".default_input_arrival", ".output_required"),
+    *(".default_output_required", ".input_drive", ".default_input_drive", ".output_load", ".default_output_load"),
+    *(".max_input_load", ".default_max_input_load", ".clock", ".cycle", ".clock_event", ".cname", ".attr", ".param"),
+}
+_YOSYS_CONSTANTS = {"$true": "vdd", "$false": "gnd", "$undef": "gnd"}
+
+
+@dataclass
+class _Cover:
+    """A `.names` block: the OR of its rows, negated if they list the OFF-set."""
+
+    name: str
+    fanins: list[str]
+    width: int
+    value: str | None = None
+    rows: list[str] = field(default_factory=list)
+    unknown_rows: list[str] = field(default_factory=list)
+    """Each has one more fan-in, after the first `width`: the row's output value."""
+
+    def add_row(self, words: list[str], netlist: Netlist, line: int) -> None:
+        pattern, value = "".join(words[:-1]), words[-1]
+        if len(pattern) != self.width or pattern.strip("01-") or value not in ("0", "1", "?"):
+            cause = f"expected {self.width} of 0, 1 and - and then an output bit, not {quote(' '.join(words))}"
+            raise InputError(netlist.path, cause, line)
+        if value == "?":
+            self.fanins.append(netlist.add_unknown(self.name, pattern, line))
+            self.unknown_rows.append(pattern)
+        elif self.value in (None, value):
+            self.value = value
+            self.rows.append(pattern)
+        else:
+            raise InputError(netlist.path, f"the rows of {quote(self.name)} mix the output values 0 and 1", line)
+
+    def build(self, circuit: Circuit, signals: list[Signal]) -> Signal:
+        fanins, negated = signals[: self.width], self.value == "0"
+        terms = [cube(circuit, row, fanins) for row in self.rows]
+        for row, value in zip(self.unknown_rows, signals[self.width :], strict=True):
+            terms.append(circuit.and_(cube(circuit, row, fanins), value ^ negated))
+        return circuit.any_(terms) ^ negated
+
+
+def parse_blif(text: str, netlist: Netlist) -> None:
+    cover = None
+    statements = _statements(text, netlist)
+    for line, words in statements:
+        keyword, arguments = words[0].lower(), words[1:]
+        if not keyword.startswith("."):
+            if cover is None:
+                raise InputError(netlist.path, f"expected a keyword such as .names, not {quote(words[0])}", line)
+            cover.add_row(words, netlist, line)
+            continue
+        cover = None
+        if keyword == ".names" and arguments:
+            cover = _Cover(arguments[-1], arguments[:-1], len(arguments) - 1)
+            netlist.add_gate(cover.name, cover.build, cover.fanins, line)
+        elif keyword in (".inputs", ".outputs"):
+            for name in arguments:
+                (netlist.add_input if keyword == ".inputs" else netlist.add_output)(name, line)
+        elif keyword == ".latch" and 2 <= len(arguments) <= 5:
+            netlist.add_latch(arguments[1], arguments[0], line)
+        elif keyword == ".conn" and len(arguments) == 2:
+            netlist.add_gate(arguments[1], GATES["buf"], arguments[:1], line)
+        elif keyword == ".model":
+            netlist.name = " ".join(arguments) or netlist.name
+        elif keyword == ".exdc":
+            # The rest of the model says where the function does not matter, not what it is.
+            next((words for _, words in statements if words[0].lower() == ".end"), None)
+        elif keyword in (".names", ".latch", ".conn"):
+            raise InputError(netlist.path, f"{keyword} has the wrong number of signals", line)
+        elif keyword not in _ANNOTATIONS and keyword != ".end":
+            raise InputError(
+                netlist.path, f"{quote(keyword)} is not supported; only .names and .latch hold logic", line
+            )
+    for name, kind in _YOSYS_CONSTANTS.items():
+        if name not in netlist:
+            netlist.add_gate(name, GATES[kind], [], 1)
+
+
+def _statements(text: str, netlist: Netlist) -> Iterator[tuple[int, list[str]]]:
+    """The words of each statement of the one model, with continued lines joined."""
+    words: list[str] = []
+    start, started, ended = 0, False, False
+    for line, raw in enumerate(text.split("\n"), 1):
+        content = raw.partition("#")[0].rstrip()
+        start = start if words else line
+        words += content.removesuffix("\\").split()
+        if not words or content.endswith("\\"):
+            continue
+        keyword = words[0].lower()
+        if keyword == ".model" and started:
+            raise InputError(netlist.path, "a second .model is not supported; flatten the design first", start)
+        if ended:
+            raise InputError(netlist.path, f"unexpected {quote(words[0])} after .end", start)
+        started, ended = True, keyword == ".end"
+        yield start, words
+        words = []
+    if words:
+        raise InputError(netlist.path, "the file is truncated: it ends in a continued line", start)
+
+
+def write_blif(circuit: Circuit) -> bytes:
+    spelling = Spelling(circuit, WORD)
+    nodes = spelling.nodes
+    lines = [f"# {note}" for note in spelling.notes]
+    lines.append(f".model {plain(circuit.name)}")
+    lines += [" ".join([".inputs", *spelling.inputs]), " ".join([".outputs", *spelling.outputs])]
+    for node in spelling.gates:
+        left, right = circuit.left[node], circuit.right[node]
+        rows = "01 1\n10 1" if circuit.kinds[node] is Node.XOR else f"{~left & 1}{~right & 1} 1"
+        lines.append(f".names {nodes[left >> 1]} {nodes[right >> 1]} {nodes[node]}\n{rows}")
+    for name, signal in zip(spelling.outputs, circuit.outputs, strict=True):
+        if signal in (FALSE, TRUE):
+            lines.append(f".names {name}" + "\n1" * (signal == TRUE))
+        elif name != nodes[signal >> 1]:
+            lines.append(f".names {nodes[signal >> 1]} {name}\n{~signal & 1} 1")
+    return "\n".join([*lines, ".end", ""]).encode()

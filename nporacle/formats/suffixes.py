@@ -1,0 +1,118 @@
+"""Choosing a reader or a writer by a file's suffix."""
+
+import re
+from collections.abc import Callable, Collection
+from functools import partial
+from itertools import count
+from os import PathLike
+from pathlib import Path
+
+from nporacle.circuits import Circuit
+from nporacle.circuits.export import to_dot
+from nporacle.errors import InputError
+from nporacle.files import check_writable, write_atomically
+from nporacle.formats.aiger import read_aiger, write_aiger
+from nporacle.formats.bench import parse_bench, write_bench
+from nporacle.formats.blif import parse_blif, write_blif
+from nporacle.formats.dimacs import read_dimacs_circuit
+from nporacle.formats.formula import parse_formula, parse_formulas
+from nporacle.formats.names import restore_names
+from nporacle.formats.netlist import Netlist
+from nporacle.formats.pla import read_pla, write_pla
+from nporacle.formats.source import read_text
+from nporacle.formats.truth import read_truth
+from nporacle.formats.verilog import parse_verilog, write_verilog
+
+__all__ = ["READABLE", "WRITABLE", "check_output_path", "is_formula", "load_circuit", "read_circuit", "write_circuit"]
+
+_NETLIST_PARSERS = {".bench": parse_bench, ".blif": parse_blif, ".v": parse_verilog, ".formula": parse_formulas}
+_READERS = {
+    ".pla": read_pla,
+    ".aag": read_aiger,
+    ".aig": read_aiger,
+    ".truth": read_truth,
+    ".cnf": read_dimacs_circuit,
+    ".dimacs": read_dimacs_circuit,
+}
+# A writer gives None for a circuit that its format cannot hold.
+_WRITERS: dict[str, Callable[[Circuit], bytes | None]] = {
+    ".bench": write_bench,
+    ".blif": write_blif,
+    ".v": write_verilog,
+    ".pla": write_pla,
+    ".aag": partial(write_aiger, binary=False),
+    ".aig": partial(write_aiger, binary=True),
+    ".dot": lambda circuit: to_dot(circuit).encode(),
+}
+READABLE = (*_NETLIST_PARSERS, *_READERS)
+WRITABLE = tuple(_WRITERS)
+
+_FORMULA_SIGN = re.compile(r"[&|^~!(?+*=]|->|\b(?:and|or|xor|not)\s|^\s*(?:\w|true|false)\s*$", re.IGNORECASE)
+
+
+def read_circuit(path: str | PathLike[str], unknowns: bool = False) -> Circuit:
+    """Read a file in the format that its suffix names. Raises `InputError` for a bad or missing file.
+
+    With `unknowns`, a BENCH or BLIF file may be a sketch. Each unknown bit becomes an input after the real ones,
+    with a name that starts with `?`.
+    """
+    path = Path(path)
+    try:
+        path.stat()
+    except OSError as error:
+        raise InputError(path, f"cannot read: {error.strerror}") from error
+    if path.is_dir():
+        raise InputError(path, "is a directory")
+    suffix = _suffix(path, READABLE, "read")
+    if suffix in _READERS:
+        return _READERS[suffix](path)
+    text, netlist = read_text(path), Netlist(path, unknowns)
+    _NETLIST_PARSERS[suffix](text, netlist)
+    circuit = netlist.resolve()
+    restore_names(circuit, text)
+    return circuit
+
+
+def is_formula(target: str | PathLike[str]) -> bool:
+    """Whether a target is a formula: text with an operator or of one character, and with no dot or slash.
+
+    The answer does not depend on which files exist, so a mistyped file name is never learned as a formula.
+
+    >>> [is_formula(text) for text in ("a & b", "a", "c17", "c17.bnch", "~/c17")]
+    [True, True, False, False, False]
+    """
+    return isinstance(target, str) and not re.search(r"[./\\]", target) and bool(_FORMULA_SIGN.search(target))
+
+
+def load_circuit(target: str | PathLike[str]) -> Circuit:
+    """The circuit that a command line's TARGET means: a file, or else a formula."""
+    return parse_formula(str(target)) if is_formula(target) else read_circuit(target)
+
+
+def check_output_path(path: str | PathLike[str]) -> None:
+    """Refuse, before any long work, a path that `write_circuit` could not write."""
+    check_writable(Path(path))
+    _suffix(Path(path), WRITABLE, "written")
+
+
+def write_circuit(circuit: Circuit, path: str | PathLike[str]) -> Path:
+    """Write atomically in the format that the suffix names, and return the path written.
+
+    A circuit that the format cannot hold goes beside `path` as binary AIGER, under a name that is not in use.
+    """
+    path = Path(path)
+    check_output_path(path)
+    content = _WRITERS[path.suffix.lower()](circuit)
+    if content is None:
+        content = write_aiger(circuit, binary=True)
+        candidates = (path.with_name(f"{path.stem}{f'-{number}' * (number > 1)}.aig") for number in count(1))
+        path = next(candidate for candidate in candidates if not (candidate.exists() or candidate.is_symlink()))
+    write_atomically(path, content)
+    return path
+
+
+def _suffix(path: Path, known: Collection[str], verb: str) -> str:
+    if path.suffix.lower() not in known:
+        problem = f"{path.suffix} files cannot be {verb}" if path.suffix else "there is no suffix to tell the format"
+        raise InputError(path, f"{problem}; use one of {' '.join(known)}")
+    return path.suffix.lower()
