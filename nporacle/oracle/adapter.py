@@ -11,7 +11,7 @@ from nporacle.oracle.answers import Answer, Model, Verdict
 from nporacle.oracle.interface import Abilities
 from nporacle.oracle.registry import DEFAULT_SOLVER, DEFAULT_XOR_SOLVER, SolverSpec, find_solver
 from nporacle.oracle.runner import Runner
-from nporacle.oracle.session import Call
+from nporacle.oracle.session import Call, Solver
 from nporacle.oracle.worker import Worker
 from nporacle.oracle.xor import Xor, normal_xor, xor_clauses
 
@@ -169,7 +169,7 @@ class Oracles:
     2
     """
 
-    def __init__(self, solver: SolverSpec | None, ledger: Ledger, kind: OracleKind = "np") -> None:
+    def __init__(self, solver: SolverSpec | Solver | None, ledger: Ledger, kind: OracleKind = "np") -> None:
         self.ledger = ledger
         self._kind = kind
         self._plain = find_solver(DEFAULT_SOLVER if solver is None else solver)

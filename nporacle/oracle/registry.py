@@ -32,8 +32,10 @@ def solver_names() -> list[str]:
     return list(dict.fromkeys([*_built_in(), *sorted(entry_points(group=_ENTRY_POINT_GROUP).names)]))
 
 
-def find_solver(spec: SolverSpec) -> Solver:
+def find_solver(spec: SolverSpec | Solver) -> Solver:
     """Raises `UsageError` if there is no such solver, or it cannot be loaded."""
+    if isinstance(spec, Solver):
+        return spec
     if not isinstance(spec, str):
         return _from_class(getattr(spec, "__name__", repr(spec)), spec)
     prefix, colon, rest = spec.partition(":")

@@ -27,24 +27,31 @@ class _Binding:
     prefix: str
     """Of its functions in the extension module."""
     abilities: Abilities = _FULL
-    is_minisat: bool = True
-    """Descendants of MiniSat share one calling convention, and the others a second."""
+    minisat_style: bool = True
+    """Its limited solve takes one more flag, and returns True, False or None in place of 1, -1 or 0."""
+    proof_file: bool = False
+    """Its destructor takes one."""
+    assumptions: bool = True
+    """Its solve takes a list of them."""
+    options: tuple[tuple[str, int], ...] = ()
     punctual: bool = False
 
 
 _BINDINGS = {
-    "cadical103": _Binding("cadical103", is_minisat=False, punctual=True),
-    "cadical153": _Binding("cadical153", is_minisat=False, punctual=True),
-    "cadical195": _Binding("cadical195", is_minisat=False, punctual=True),
-    "cadical300": _Binding("cadical300", is_minisat=False, punctual=True),
-    "ergo": _Binding("ergo"),
+    "cadical103": _Binding("cadical103", minisat_style=False, proof_file=True, punctual=True),
+    "cadical153": _Binding("cadical153", minisat_style=False, proof_file=True, punctual=True),
+    "cadical195": _Binding("cadical195", minisat_style=False, proof_file=True, punctual=True),
+    # Factoring makes variables of its own, and CaDiCaL aborts when a later clause uses their numbers.
+    "cadical300": _Binding("cadical300", minisat_style=False, proof_file=True, options=(("factor", 0),), punctual=True),
+    "ergo": _Binding("ergo", proof_file=True),
     "gluecard3": _Binding("gluecard3"),
     "gluecard4": _Binding("gluecard41"),
     "glucose3": _Binding("glucose3"),
     "glucose4": _Binding("glucose41"),
     "glucose42": _Binding("glucose421"),
-    "kissat404": _Binding("kissat404", Abilities(conflict_budget=True), is_minisat=False),
-    "lingeling": _Binding("lingeling", Abilities(incremental=True), is_minisat=False),
+    "kissat404": _Binding("kissat404", Abilities(conflict_budget=True), minisat_style=False, assumptions=False),
+    # PySAT does not freeze Lingeling's variables, so it aborts when a clause reuses one after a call.
+    "lingeling": _Binding("lingeling", Abilities(), minisat_style=False, proof_file=True),
     "maplechrono": _Binding("maplechrono"),
     "maplecm": _Binding("maplecm"),
     "maplesat": _Binding("maplesat"),
@@ -80,26 +87,29 @@ class _PySat(Backend):
     def __init__(self, binding: _Binding) -> None:
         self._binding = binding
         self._handle = self._call("new")
+        for option in binding.options:
+            self._call("set", self._handle, *option)
         self._add_clause = getattr(pysolvers, f"{binding.prefix}_add_cl")
 
     def add_clause(self, literals: list[int]) -> None:
         self._add_clause(self._handle, literals)
 
     def solve(self, assumptions: list[int], conflicts: int | None) -> Model | Verdict:
+        question = (self._handle, assumptions, _NO) if self._binding.assumptions else (self._handle, _NO)
         if conflicts is None:
-            is_satisfiable = self._call("solve", self._handle, assumptions, _NO)
+            is_satisfiable = self._call("solve", *question)
         else:
             self._call("cbudget", self._handle, conflicts)
-            if self._binding.is_minisat:
-                is_satisfiable = self._call("solve_lim", self._handle, assumptions, _NO, _NO)
+            if self._binding.minisat_style:
+                is_satisfiable = self._call("solve_lim", *question, _NO)
             else:
-                is_satisfiable = {1: True, -1: False, 0: None}[self._call("solve_lim", self._handle, assumptions, _NO)]
+                is_satisfiable = {1: True, -1: False, 0: None}[self._call("solve_lim", *question)]
         if is_satisfiable is None:
             return Verdict.UNKNOWN
         return Model(self._call("model", self._handle) or ()) if is_satisfiable else Verdict.UNSATISFIABLE
 
     def close(self) -> None:
-        proof_file = () if self._binding.is_minisat else (None,)
+        proof_file = (None,) if self._binding.proof_file else ()
         self._call("del", self._handle, *proof_file)
 
     def _call(self, function: str, *arguments: object) -> Any:
