@@ -36,7 +36,8 @@ def parse_bench(text: str, netlist: Netlist) -> None:
 
 
 def write_bench(circuit: Circuit) -> bytes:
-    spelling = Spelling(circuit, r"[^\s(),=#\x00-\x1f\ud800-\udfff]+")
+    # ABC reads only ASCII here, and takes any line that starts with INPUT or OUTPUT for a port.
+    spelling = Spelling(circuit, r"(?!.*[(),=#])[!-~]+", keywords=("INPUT", "OUTPUT"))
     lines = [f"# {note}" for note in spelling.notes]
     lines += [f"INPUT({name})" for name in spelling.inputs]
     lines += [f"OUTPUT({name})" for name in spelling.outputs]

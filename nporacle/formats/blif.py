@@ -10,9 +10,9 @@ from nporacle.formats.names import Spelling, plain
 from nporacle.formats.netlist import Netlist
 from nporacle.formats.source import quote
 
-__all__ = ["WORD", "parse_blif", "write_blif"]
+__all__ = ["parse_blif", "write_blif"]
 
-WORD = r"[^\s#\x00-\x1f\ud800-\udfff]+(?<!\\)"
+_WORD = r"[^\s#\x00-\x1f\ud800-\udfff]+(?<!\\)"
 """A name that neither splits, starts a comment nor continues its line."""
 
 # Timing data and Yosys's annotations, none of which changes the function.
@@ -90,6 +90,8 @@ def parse_blif(text: str, netlist: Netlist) -> None:
             raise InputError(
                 netlist.path, f"{quote(keyword)} is not supported; only .names and .latch hold logic", line
             )
+    if cover is not None and cover.fanins and not (cover.rows or cover.unknown_rows):
+        raise InputError(netlist.path, f"the file is truncated: it ends before the rows of {quote(cover.name)}", line)
     for name, kind in _YOSYS_CONSTANTS.items():
         if name not in netlist:
             netlist.add_gate(name, GATES[kind], [], 1)
@@ -118,7 +120,7 @@ def _statements(text: str, netlist: Netlist) -> Iterator[tuple[int, list[str]]]:
 
 
 def write_blif(circuit: Circuit) -> bytes:
-    spelling = Spelling(circuit, WORD)
+    spelling = Spelling(circuit, _WORD)
     nodes = spelling.nodes
     lines = [f"# {note}" for note in spelling.notes]
     lines.append(f".model {plain(circuit.name)}")

@@ -16,7 +16,7 @@ __all__ = ["parse_formula", "parse_formulas"]
 _NAME = re.compile(r"[^\W\d]\w*(?:\[\d+\])*")
 _TOKEN = re.compile(rf"({_NAME.pattern}|\w+|<->|->|&&|\|\||\S)")
 _DEFINITION = re.compile(rf"\s*({_NAME.pattern})\s*=(.*)")
-_WORD = re.compile(r"\b(?:and|or|xor|not|true|false)\b", re.IGNORECASE)
+_WORD = re.compile(r"\b(?a:and|or|xor|not|true|false)\b", re.IGNORECASE)
 _SYMBOLS = {"and": "&", "or": "|", "xor": "^", "not": "~", "true": "1", "false": "0"}
 _PRECEDENCE = {"<->": 1, "->": 2, "|": 3, "||": 3, "^": 4, "&": 5, "&&": 5}
 _FUNCTIONS: dict[str, Function] = {
@@ -41,6 +41,8 @@ def parse_formula(text: str) -> Circuit:
     """
     netlist = Netlist(Path("formula"))
     try:
+        if "#" in text:
+            raise InputError(netlist.path, "'#' is not an operator")
         parse_formulas(" ".join(text.split()), netlist)
         return netlist.resolve()
     except InputError as error:

@@ -45,20 +45,21 @@ class Spelling:
 
     A port keeps its name if that matches `legal` and no earlier port has it. Otherwise it gets a stand-in, and a line
     in `notes`, which the writer puts in a comment for `restore_names`. With `feedthrough`, an output that is an input
-    may share that input's name.
+    may share that input's name. No other output may start with one of `keywords`.
     """
 
-    def __init__(self, circuit: Circuit, legal: str, feedthrough: bool = True) -> None:
+    def __init__(self, circuit: Circuit, legal: str, feedthrough: bool = True, keywords: tuple[str, ...] = ()) -> None:
         is_legal = re.compile(legal).fullmatch
         namespace = Namespace(circuit.input_names + circuit.output_names)
         used: set[str] = set()
         self.notes: list[str] = []
 
         def spell(kind: str, name: str) -> str:
-            if name not in used and is_legal(name):
+            like_keyword = kind == "output" and name.startswith(keywords)
+            if name not in used and is_legal(name) and not like_keyword:
                 used.add(name)
                 return name
-            stand_in = namespace.fresh(plain(name))
+            stand_in = namespace.fresh("_" * like_keyword + plain(name))
             self.notes.append(f"nporacle: {kind} {stand_in} stands for {json.dumps(name)}")
             return stand_in
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from nporacle.circuits import Circuit, Signal
 from nporacle.circuits.covers import sum_of_products
 from nporacle.errors import InputError
-from nporacle.formats.blif import WORD
 from nporacle.formats.gates import cube
 from nporacle.formats.names import Spelling, numbered, restore_names
 from nporacle.formats.source import MAX_BYTES, MAX_PORTS, parse_count, quote, read_text
@@ -46,7 +45,7 @@ class _Reader:
         if self.ended:
             raise InputError(self.path, f"unexpected {quote(words[0])} after .e", line)
         if not keyword.startswith("."):
-            self._add_symbols("".join(words).translate(_SYMBOLS), line)
+            self._add_symbols([word.translate(_SYMBOLS) for word in words], line)
         elif keyword in _COUNTS:
             count = parse_count(value, *_COUNTS[keyword], self.path, line)
             if self.counts.setdefault(keyword, count) != count:
@@ -62,14 +61,19 @@ class _Reader:
         ):
             raise InputError(self.path, f"{quote(' '.join(words))} is not supported", line)
 
-    def _add_symbols(self, symbols: str, line: int) -> None:
+    def _add_symbols(self, words: list[str], line: int) -> None:
+        symbols = "".join(words)
         if ".i" not in self.counts or ".o" not in self.counts:
             raise InputError(self.path, f"expected .i and .o before {quote(symbols)}", line)
         if not self.partial_row:
             self.row_line = line
         self.partial_row += symbols
         inputs, outputs = self.counts[".i"], self.counts[".o"]
-        if len(self.partial_row) >= inputs + outputs:
+        if len(self.partial_row) < inputs + outputs:
+            # Two fields with the gap in the wrong place are a whole row that is too short, not the start of one.
+            if self.row_line == line and len(words) == 2 and len(words[0]) != inputs and len(words[1]) == outputs:
+                raise self._bad_row()
+        else:
             pattern, values = self.partial_row[:inputs], self.partial_row[inputs:]
             if len(values) != outputs or pattern.strip("01-") or values.strip("01-~"):
                 raise self._bad_row()
@@ -118,8 +122,8 @@ def write_pla(circuit: Circuit) -> bytes | None:
     cover = sum_of_products(circuit, MAX_CUBES)
     if cover is None or len(cover) * (len(circuit.inputs) + len(circuit.outputs)) > MAX_BYTES // 2:
         return None
-    # Every output of a PLA is a node of its own, so none may share an input's name. ABC splits words at a bar.
-    spelling = Spelling(circuit, rf"(?!.*\|){WORD}", feedthrough=False)
+    # Every output of a PLA is a node of its own, so none may share an input's name.
+    spelling = Spelling(circuit, r"(?!.*[|#])[!-~]+", feedthrough=False)
     lines = [f"# {note}" for note in spelling.notes]
     lines += [f".i {len(circuit.inputs)}", f".o {len(circuit.outputs)}"]
     lines += [" ".join([".ilb", *spelling.inputs]), " ".join([".ob", *spelling.outputs]), f".p {len(cover)}"]

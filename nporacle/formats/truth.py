@@ -6,7 +6,6 @@ from string import ascii_lowercase
 
 from nporacle.circuits import FALSE, TRUE, Circuit, Signal
 from nporacle.errors import InputError
-from nporacle.formats.names import numbered
 from nporacle.formats.source import quote, read_text
 
 __all__ = ["MAX_TRUTH_INPUTS", "read_truth"]
@@ -41,6 +40,6 @@ def read_truth(path: Path) -> Circuit:
             return TRUE if table == "1" else FALSE
         return circuit.mux(circuit.inputs[half.bit_length() - 1], expand(table[:half]), expand(table[half:]))
 
-    for name, table in zip(numbered("F", len(tables)), tables, strict=True):
-        circuit.add_output(expand(table), name)
+    for index, table in enumerate(tables):
+        circuit.add_output(expand(table), f"F{index}")
     return circuit

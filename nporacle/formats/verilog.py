@@ -271,8 +271,8 @@ class _Module:
 
 def write_verilog(circuit: Circuit) -> bytes:
     """Gates have no instance names, which ABC would reject."""
-    # Some tools strip comments and expand macros before they look for escaped names.
-    spelling = Spelling(circuit, r"(?!.*(//|/\*|\(\*|`))[!-~]+", feedthrough=False)
+    # Some tools strip comments and expand macros before they look for escaped names. ABC trips on `\wire`.
+    spelling = Spelling(circuit, r"(?!wire$|.*(//|/\*|\(\*|`))[!-~]+", feedthrough=False)
     gates = list_gates(circuit, spelling)
     outputs = set(spelling.outputs)
     ports = ",".join(f"\n  {_escape(name)}" for name in spelling.inputs + spelling.outputs)

@@ -1,0 +1,59 @@
+"""`nporacle check`: prove two circuits equivalent, or show an input on which they differ."""
+
+import sys
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from nporacle.circuits import Bits, Circuit
+from nporacle.circuits.ports import match_inputs, match_outputs
+from nporacle.errors import UsageError
+from nporacle.formats import is_formula, load_circuit
+from nporacle.ledger import BudgetSpent, Ledger
+from nporacle.oracle import Oracles
+from nporacle.oracle.miter import find_difference
+
+_DIFFERENT = 1
+_UNDECIDED = 3
+
+
+def check(
+    first: Annotated[str, typer.Argument(metavar="A", help="A circuit file, or a formula such as 'a & ~b | c'.")],
+    second: Annotated[str, typer.Argument(metavar="B", help="The file or formula to compare it with.")],
+    by_position: Annotated[bool, typer.Option("--by-position", help="Match ports by order, not by name.")] = False,
+    solver: Annotated[str | None, typer.Option(metavar="NAME", help="The SAT solver; see `nporacle solvers`.")] = None,
+    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="Give up after this long.")] = None,
+) -> None:
+    """Prove two circuits equivalent (exit 0), or print a counterexample (exit 1). A timeout exits with 3."""
+    with Oracles(solver, Ledger(timeout)) as oracles:
+        a, b = load_circuit(first), load_circuit(second)
+        if not by_position:
+            a, b = _match_by_name(a, b, (is_formula(first), is_formula(second)))
+        try:
+            point = find_difference(a, b, oracles, np.random.default_rng(0))
+        except BudgetSpent as reason:
+            print(f"undecided: {reason}")
+            sys.exit(_UNDECIDED)
+    if point is not None:
+        _show_counterexample(a, b, point)
+        sys.exit(_DIFFERENT)
+    print("equivalent")
+
+
+def _match_by_name(a: Circuit, b: Circuit, formulas: tuple[bool, bool]) -> tuple[Circuit, Circuit]:
+    """A formula names only the inputs that it uses, and need not name its output."""
+    try:
+        a, b = match_inputs(a, b, extend=formulas)
+        return a, b if any(formulas) else match_outputs(a, b)
+    except UsageError as error:
+        raise UsageError(f"{error}. To match ports by their order, use --by-position") from None
+
+
+def _show_counterexample(a: Circuit, b: Circuit, point: Bits) -> None:
+    print("not equivalent")
+    print("counterexample:", *(f"{name}={bit:d}" for name, bit in zip(a.input_names, point.tolist(), strict=True)))
+    values = zip(a.output_names, a.simulate([point])[0].tolist(), b.simulate([point])[0].tolist(), strict=True)
+    for name, in_a, in_b in values:
+        if in_a != in_b:
+            print(f"output {name} is {in_a:d} in A and {in_b:d} in B")
