@@ -19,6 +19,8 @@ __all__ = ["Oracle", "Oracles"]
 
 OracleKind = Literal["np", "teacher_np"]
 
+_CLAUSES_BETWEEN_CHECKS = 4096
+
 
 class Oracle:
     """An incremental SAT solver whose calls are counted. `Oracles.open` makes one.
@@ -27,7 +29,12 @@ class Oracle:
     """
 
     def __init__(
-        self, runner: Runner, abilities: Abilities, ledger: Ledger, kind: OracleKind, on_close: Callable[[Self], None]
+        self,
+        runner: Runner,
+        abilities: Abilities,
+        ledger: Ledger,
+        kind: OracleKind,
+        on_close: Callable[["Oracle"], None],
     ) -> None:
         self.abilities = abilities
         self._runner: Runner | None = runner
@@ -64,15 +71,16 @@ class Oracle:
     def add_clause(self, literals: Iterable[int]) -> None:
         if clause := self._checked(dict.fromkeys(map(index, literals))):
             self._clauses.append(clause)
+            # Stating a large formula takes seconds by itself.
+            if not len(self._clauses) % _CLAUSES_BETWEEN_CHECKS:
+                self._ledger.check_deadline()
         else:
             self._is_contradictory = True
 
     def add_clauses(self, clauses: Iterable[Iterable[int]]) -> None:
         self._require_open()
-        for count, clause in enumerate(clauses, 1):
+        for clause in clauses:
             self.add_clause(clause)
-            if not count & 0xFFFF:
-                self._ledger.check_deadline()
 
     def add_xor(self, literals: Iterable[int], parity: bool) -> None:
         """Require the XOR of the literals to equal `parity`. This may use up some variables."""
@@ -83,6 +91,7 @@ class Oracle:
             self._xors.append((variables, parity))
         else:
             self._clauses += xor_clauses(variables, parity, self.new_variable)
+            self._ledger.check_deadline()
 
     # Solving
 

@@ -43,4 +43,4 @@ class Backend(ABC):
         """
 
     def close(self) -> None:  # noqa: B027
-        """Free whatever Python does not."""
+        """Free memory that Python does not. The process may end without this call."""

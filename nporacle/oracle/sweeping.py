@@ -37,6 +37,7 @@ def sweep(miter: Circuit, oracles: Oracles, rng: np.random.Generator) -> Circuit
     with oracles.open() as oracle:
         prover = _Prover(swept, oracle)
         for node in range(len(images), len(miter.kinds)):
+            oracles.ledger.check_deadline()
             gate = swept.and_ if miter.kinds[node] is Node.AND else swept.xor
             images.append(gate(_image(images, miter.left[node]), _image(images, miter.right[node])))
             while (twin := _image(images, classes.leader(node))) != images[node]:

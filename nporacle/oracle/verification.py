@@ -46,7 +46,7 @@ class Verifier:
             self._clauses.append(clause)
         for (first, *rest), parity in xors:
             self._odd_xors.append([first if parity else -first, *rest])
-        # The adapter names every variable's number in some clause, the highest included.
+        # The adapter puts the highest variable in a clause, unnegated.
         self._variables = max(self._variables, max(map(max, clauses), default=0))
 
     def model(self, reply: object, assumptions: list[int]) -> Model:
@@ -68,7 +68,8 @@ class Verifier:
     def _literals(self, reply: object) -> NDArray[np.int64]:
         if isinstance(reply, Iterable) and not isinstance(reply, str | bytes | dict):
             items = list(reply)
-            if all(issubclass(kind, Integral) and kind is not bool for kind in set(map(type, items))):
+            kinds = set(map(type, items))
+            if bool not in kinds and all(issubclass(kind, Integral) for kind in kinds):
                 return np.array(items, np.int64)
         raise self._fault(f"{reprlib.repr(reply)}, which is neither a list of literals nor Verdict.UNSATISFIABLE")
 

@@ -10,10 +10,12 @@ import gc
 import os
 import select
 import signal
+import stat
 import sys
 import weakref
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
 from typing import NoReturn
 
 from nporacle.errors import SolverError
@@ -33,20 +35,23 @@ class Worker:
     def __init__(self, solver: Solver, session: Session) -> None:
         self._name = solver.name
         self._is_new_formula = False
+        # A Ctrl-C that reached the newborn child would send it up its parent's stack.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             self._connection, far_end = Pipe()
             watched, lifeline = Pipe(duplex=False)
-            pid = os.fork()
+            if (pid := os.fork()) == 0:
+                _live(solver, session, far_end, watched)
+            self._stop = weakref.finalize(self, _stop, os.getpid(), pid, self._connection, lifeline)
+            # The child does the same; whichever runs first, the group exists before it is signalled.
+            with suppress(ProcessLookupError, PermissionError):
+                os.setpgid(pid, pid)
         except OSError as error:
             raise SolverError(f"cannot start a process for solver {solver.name!r}: {error.strerror}") from error
-        if pid == 0:
-            _live(solver, session, far_end, watched, inherited=(self._connection, lifeline))
-        self._stop = weakref.finalize(self, _stop, os.getpid(), pid, self._connection, lifeline)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         far_end.close()
         watched.close()
-        # The child does the same; whichever runs first, the group exists before it is signalled.
-        with suppress(ProcessLookupError, PermissionError):
-            os.setpgid(pid, pid)
         self._replies = _poller(self._connection)
 
     def solve(self, call: Call, ledger: Ledger) -> Model | Verdict:
@@ -97,15 +102,12 @@ def _stop(owner: int, pid: int, connection: Connection, lifeline: Connection) ->
     return 0
 
 
-def _live(
-    solver: Solver, session: Session, connection: Connection, watched: Connection, inherited: tuple[Connection, ...]
-) -> NoReturn:
+def _live(solver: Solver, session: Session, connection: Connection, watched: Connection) -> NoReturn:
     """The child's whole life. It must never return into its parent's stack."""
     status = 1
     try:
         _detach(watched)
-        for end in inherited:
-            end.close()
+        _drop_inherited_pipes(keep=(1, 2, connection.fileno(), watched.fileno()))
         while True:
             is_new_formula, *call = connection.recv()
             if is_new_formula:
@@ -135,3 +137,13 @@ def _detach(watched: Connection) -> None:
     # Standard output is for results, whatever the solver prints.
     os.dup2(2, 1)
     sys.stdout = sys.stderr = os.fdopen(2, "w", buffering=1, closefd=False)
+
+
+def _drop_inherited_pipes(keep: tuple[int, ...]) -> None:
+    """While the child holds a copy of a pipe or socket, whoever is at its far end cannot see the parent close it."""
+    # Replaced, not closed: inherited objects still hold these numbers.
+    null = os.open(os.devnull, os.O_RDWR)
+    for number in [int(entry.name) for entry in Path("/dev/fd").iterdir()]:
+        with suppress(OSError):
+            if number not in keep and stat.S_IFMT(os.fstat(number).st_mode) in (stat.S_IFIFO, stat.S_IFSOCK):
+                os.dup2(null, number, inheritable=False)

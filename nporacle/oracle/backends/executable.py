@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import IO, cast
 
 from nporacle.errors import SolverError, UsageError
 from nporacle.oracle.answers import Verdict
@@ -20,6 +21,8 @@ _INPUT, _OUTPUT = "{input}", "{output}"
 _STATUS = re.compile(r"^(?:s +)?(SAT|UNSAT)(?:ISFIABLE)?\s*$", re.MULTILINE)
 _VALUES = re.compile(r"^v\b(.*)$", re.MULTILINE)
 _EXIT_STATUSES = {"SAT": (0, 10), "UNSAT": (0, 20)}
+# Room for a model of ten million variables.
+_MOST_OUTPUT = 100 * 10**6
 
 
 def parse_command(command: str) -> list[str]:
@@ -49,7 +52,7 @@ class Executable(Backend):
         self._words = words
         self._lines: list[str] = []
         self._variables = 0
-        # When the worker is stopped, `subprocess.run` then kills and collects the program.
+        # When the worker is stopped, `_run` then kills and collects the program.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
 
     def add_clause(self, literals: list[int]) -> None:
@@ -57,27 +60,38 @@ class Executable(Backend):
         self._lines.append(f"{' '.join(map(str, literals))} 0\n")
 
     def solve(self, assumptions: list[int], conflicts: int | None) -> list[int] | Verdict:
-        with tempfile.TemporaryFile("w+") as formula, tempfile.TemporaryFile("w+", errors="replace") as result:
+        with _scratch_file() as formula, _scratch_file() as result, _scratch_file() as errors:
             formula.write(f"p cnf {self._variables} {len(self._lines)}\n")
             formula.writelines(self._lines)
             formula.seek(0)
-            result_path = f"/dev/fd/{result.fileno()}"
-            command = [word.replace(_INPUT, "/dev/stdin").replace(_OUTPUT, result_path) for word in self._words]
-            run = subprocess.run(
-                command, stdin=formula, capture_output=True, errors="replace", pass_fds=[result.fileno()], check=False
-            )
+            exit_status, printed = self._run(formula, result, errors)
             result.seek(0)
-            return self._parse(result.read() or run.stdout, run)
+            errors.seek(0)
+            return self._parse(exit_status, result.read(_MOST_OUTPUT) or printed, errors.read(_MOST_OUTPUT))
 
-    def _parse(self, text: str, run: subprocess.CompletedProcess[str]) -> list[int] | Verdict:
+    def _run(self, formula: IO[str], result: IO[str], errors: IO[str]) -> tuple[int, str]:
+        result_path = f"/dev/fd/{result.fileno()}"
+        command = [word.replace(_INPUT, "/dev/stdin").replace(_OUTPUT, result_path) for word in self._words]
+        with subprocess.Popen(
+            command, stdin=formula, stdout=subprocess.PIPE, stderr=errors, errors="replace", pass_fds=[result.fileno()]
+        ) as process:
+            try:
+                printed = cast(IO[str], process.stdout).read(_MOST_OUTPUT)
+                if len(printed) == _MOST_OUTPUT:
+                    raise self._fault(f"printed more than {_MOST_OUTPUT // 10**6} MB in one call")
+                return process.wait(), printed
+            finally:
+                process.kill()
+
+    def _parse(self, exit_status: int, text: str, errors: str) -> list[int] | Verdict:
         statuses = set(_STATUS.findall(text))
-        if run.returncode not in (0, 10, 20):
-            raise self._fault(f"crashed ({describe_exit(run.returncode)})", run.stderr or text)
+        if exit_status not in (0, 10, 20):
+            raise self._fault(f"crashed ({describe_exit(exit_status)})", errors or text)
         if len(statuses) != 1:
-            raise self._fault("did not print one of 's SATISFIABLE' and 's UNSATISFIABLE'", text or run.stderr)
+            raise self._fault("did not print one of 's SATISFIABLE' and 's UNSATISFIABLE'", text or errors)
         status = statuses.pop()
-        if run.returncode not in _EXIT_STATUSES[status]:
-            raise self._fault(f"printed {status} but ended with exit status {run.returncode}")
+        if exit_status not in _EXIT_STATUSES[status]:
+            raise self._fault(f"printed {status} but ended with exit status {exit_status}")
         if status == "UNSAT":
             return Verdict.UNSATISFIABLE
         words = " ".join(_VALUES.findall(text)).split() or (text.split()[1:] if text.startswith("SAT\n") else [])
@@ -89,5 +103,9 @@ class Executable(Backend):
             raise self._fault("printed a model that is not a list of literals", " ".join(words)) from None
 
     def _fault(self, what: str, output: str = "") -> SolverError:
-        quoted = "".join(f"; it said {line[:200]!r}" for line in output.strip().splitlines()[-1:])
+        quoted = "".join(f"; it said {line[:200]!r}" for line in output.strip()[-2000:].splitlines()[-1:])
         return SolverError(f"solver {self._name!r} {what}{quoted}")
+
+
+def _scratch_file() -> IO[str]:
+    return tempfile.TemporaryFile("w+", errors="replace")

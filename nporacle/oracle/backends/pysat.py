@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import pysolvers
+import pysolvers  # type: ignore[import-not-found]
 from pysat.solvers import SolverNames
 
 from nporacle.oracle.answers import Model, Verdict
