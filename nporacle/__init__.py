@@ -1,1 +1,52 @@
 """Learn a hidden Boolean function exactly, with a SAT solver as the NP oracle."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nporacle.api import learn as learn
+    from nporacle.circuits import Circuit as Circuit
+    from nporacle.encodings import CNF as CNF
+    from nporacle.encodings import DNF as DNF
+    from nporacle.encodings import Choice as Choice
+    from nporacle.encodings import Circuits as Circuits
+    from nporacle.encodings import ConceptClass as ConceptClass
+    from nporacle.encodings import DecisionLists as DecisionLists
+    from nporacle.encodings import DecisionTrees as DecisionTrees
+    from nporacle.encodings import Encoding as Encoding
+    from nporacle.encodings import Thresholds as Thresholds
+    from nporacle.errors import NporacleError as NporacleError
+    from nporacle.formats import parse_formula as parse_formula
+    from nporacle.formats import read_circuit as read_circuit
+    from nporacle.formats import write_circuit as write_circuit
+    from nporacle.learners.base import Status as Status
+    from nporacle.result import Interrupted as Interrupted
+    from nporacle.result import Result as Result
+    from nporacle.teachers.target import Target as Target
+
+# Names are imported on first use, so that a solver's child process does not load the whole package.
+_MODULES = {
+    "api": ["learn"],
+    "circuits": ["Circuit"],
+    "encodings": [
+        *("CNF", "DNF", "Circuits", "DecisionLists", "DecisionTrees", "Thresholds"),
+        *("Choice", "ConceptClass", "Encoding"),
+    ],
+    "errors": ["NporacleError"],
+    "formats": ["parse_formula", "read_circuit", "write_circuit"],
+    "learners.base": ["Status"],
+    "result": ["Interrupted", "Result"],
+    "teachers.target": ["Target"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nporacle' has no attribute {name!r}")
+    return getattr(import_module(f"nporacle.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

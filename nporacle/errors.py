@@ -3,12 +3,16 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from os import PathLike
+from typing import Any
 
 __all__ = ["InputError", "NporacleError", "SolverError", "TargetError", "UsageError", "unknown_name"]
 
 
 class NporacleError(Exception):
     """Base of every error whose message is meant for the user."""
+
+    result: Any = None
+    """If it stopped a run of `learn`, the `Result` with the outputs learned until then."""
 
 
 class UsageError(NporacleError):

@@ -6,6 +6,7 @@ from importlib import import_module
 import typer
 
 from nporacle.errors import NporacleError
+from nporacle.ledger import BudgetSpent
 
 # Each is a function of that name in the module of that name.
 COMMANDS = ("learn", "check", "sample", "count", "solvers")
@@ -28,3 +29,5 @@ def main() -> None:
     except NporacleError as error:
         print(f"nporacle: {error}", file=sys.stderr)
         sys.exit(2)
+    except BudgetSpent as reason:
+        sys.exit(f"nporacle: {reason}")

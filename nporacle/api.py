@@ -1,0 +1,197 @@
+"""`learn`: joins a target, a teacher and a learner."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from nporacle.binding import TargetSpec, bind_sketch, make_target, select_outputs
+from nporacle.circuits import Circuit
+from nporacle.encodings import ConceptClass, parse_class
+from nporacle.errors import NporacleError, UsageError
+from nporacle.formats import read_circuit
+from nporacle.learners.base import Context, Learned, Progress, Status
+from nporacle.learners.registry import DEFAULT_LEARNER, find_learner, make_parameters, parameter_names
+from nporacle.ledger import BudgetSpent, Ledger, Queries
+from nporacle.oracle import Oracles, SolverSpec
+from nporacle.result import Interrupted, OutputResult, Result
+from nporacle.teachers.adversary import Adversary
+from nporacle.teachers.assembly import choose_examiners
+from nporacle.teachers.cache import CachedTeacher
+from nporacle.teachers.counted import CountedTeacher
+from nporacle.teachers.interface import Teacher
+from nporacle.teachers.sampled import Checking
+
+__all__ = ["learn"]
+
+
+def learn(
+    target: TargetSpec,
+    *,
+    learner: str = DEFAULT_LEARNER,
+    concept_class: ConceptClass | str | None = None,
+    sketch: str | PathLike[str] | Circuit | None = None,
+    unknowns: str | None = None,
+    inputs: int | Sequence[str] | None = None,
+    vectorized: bool = False,
+    outputs: Sequence[str] | None = None,
+    teacher: str = "random",
+    solver: SolverSpec | None = None,
+    seed: int = 0,
+    timeout: float | None = None,
+    max_queries: Mapping[str, int] | None = None,
+    checks: int = Checking.checks,
+    check_epsilon: float | None = None,
+    check_delta: float | None = None,
+    progress: Callable[[Progress, Queries], None] | None = None,
+    **parameters: Any,
+) -> Result:
+    """Learn a hidden function from its answers to queries. docs/python.md describes every argument.
+
+    `target` is a netlist file, a formula, a `Circuit`, a `Target`, or a function of `inputs` bits. Further keywords
+    are the learner's parameters. Raises `NporacleError` for bad input, and `Interrupted` on Ctrl-C; both carry the
+    outputs learned so far.
+
+    >>> result = learn(lambda x: x[0] and not x[5], inputs=8, learner="halving", concept_class="dnf:2")
+    >>> result.status.value, result.circuit.gates
+    ('proved', 1)
+    """
+    ledger = Ledger(timeout, max_queries)
+    if seed < 0:
+        raise UsageError("the seed cannot be negative")
+    algorithm = find_learner(learner)
+    checking = _checking(learner, parameters, checks, check_epsilon, check_delta)
+    settings = make_parameters(learner, parameters)
+    concepts = _concept_class(learner, concept_class, sketch is not None, unknowns)
+    netlist = sketch if sketch is None or isinstance(sketch, Circuit) else read_circuit(sketch, unknowns=True)
+    box = make_target(target, inputs, vectorized)
+    learner_rng, teacher_rng = np.random.default_rng(seed).spawn(2)
+    run = _Run()
+
+    def result() -> Result:
+        circuit, entries = run.assemble(box.name if netlist is None else netlist.name)
+        return Result(
+            circuit,
+            entries,
+            ledger.queries,
+            run.bounds(),
+            ledger.oracle_calls,
+            learner,
+            None if concepts is None else str(concepts),
+            teacher,
+            oracles.name,
+            seed,
+            ledger.seconds,
+            None if box.circuit is None else box.circuit.cone(run.outputs).gates,
+            run.notes(),
+        )
+
+    with ExitStack() as stack:
+        oracles = stack.enter_context(Oracles(solver, ledger))
+        teacher_oracles = stack.enter_context(Oracles(None, ledger, "teacher_np"))
+        stack.callback(box.close)
+        try:
+            box.open(ledger)
+            run.input_names, run.output_names = box.input_names, box.output_names
+            if netlist is not None:
+                concepts, run.input_names, run.output_names = bind_sketch(netlist, unknowns, box, outputs)
+            run.outputs = select_outputs(run.output_names, outputs)
+            examiner, checker = choose_examiners(
+                teacher, box, len(run.outputs), concepts, checking, teacher_oracles, teacher_rng
+            )
+            run.adversary = examiner if isinstance(examiner, Adversary) else None
+            asked: Teacher = CountedTeacher(box, examiner, checker, ledger, teacher_rng)
+            if algorithm.caches:
+                asked = CachedTeacher(asked)
+
+            def report(step: Progress) -> None:
+                if progress is not None:
+                    progress(step, ledger.queries)
+
+            context = Context(asked, run.outputs, concepts, oracles, ledger, learner_rng, report)
+            for learned in algorithm.run(context, settings):
+                run.learned |= dict.fromkeys(learned.outputs, learned)
+        except BudgetSpent as reason:
+            run.stopped = f"Stopped: {reason}."
+        except KeyboardInterrupt:
+            run.stopped = "Stopped: interrupted."
+            raise Interrupted(result()) from None
+        except NporacleError as error:
+            error.result = result()
+            raise
+    return result()
+
+
+def _checking(
+    learner: str, parameters: dict[str, Any], checks: int, epsilon: float | None, delta: float | None
+) -> Checking:
+    """A learner with no ε or δ of its own passes those on to the tests of its hypotheses."""
+    own = parameter_names(learner)
+    if epsilon is None and "epsilon" not in own:
+        epsilon = parameters.pop("epsilon", None)
+    if delta is None and "delta" not in own:
+        delta = parameters.pop("delta", None)
+    return Checking(checks, epsilon, Checking.delta if delta is None else delta)
+
+
+def _concept_class(
+    learner: str, given: ConceptClass | str | None, has_sketch: bool, unknowns: str | None
+) -> ConceptClass | None:
+    algorithm = find_learner(learner)
+    if unknowns is not None and not has_sketch:
+        raise UsageError("unknowns belong to a sketch, and there is none")
+    if has_sketch and given is not None:
+        raise UsageError("a sketch is the concept class; give one or the other")
+    if (has_sketch or given is not None) and not algorithm.takes_class:
+        raise UsageError(f"the learner {learner} takes no concept class or sketch")
+    if given is None and not has_sketch:
+        given = algorithm.default_class
+    if not isinstance(given, str | ConceptClass | None):
+        raise UsageError(f"a concept class is a name or a ConceptClass instance, such as DNF(terms=2), not {given!r}")
+    return parse_class(given) if isinstance(given, str) else given
+
+
+class _Run:
+    """What has been learned so far."""
+
+    def __init__(self) -> None:
+        self.input_names: list[str] = []
+        self.output_names: list[str] = []
+        self.outputs: tuple[int, ...] = ()
+        self.learned: dict[int, Learned] = {}
+        self.adversary: Adversary | None = None
+        self.stopped: str | None = None
+
+    def assemble(self, name: str) -> tuple[Circuit, list[OutputResult]]:
+        circuit, entries = Circuit(self.input_names, name), []
+        signals: dict[int, int] = {}
+        for learned in self._distinct():
+            if learned.circuit is not None:
+                copies = zip(learned.outputs, circuit.include(learned.circuit, circuit.inputs), strict=True)
+                signals |= {output: signal for output, signal in copies if self.learned[output] is learned}
+        for output in self.outputs:
+            learned = self.learned.get(output, Learned((output,), Status.BUDGET))
+            entries.append(
+                OutputResult(self.output_names[output], learned.status, learned.approximation, learned.details)
+            )
+            if output in signals:
+                circuit.add_output(signals[output], self.output_names[output])
+        return circuit, entries
+
+    def bounds(self) -> Counter[str]:
+        total = Counter[str]()
+        for learned in self._distinct():
+            total.update(learned.bounds)
+        return total
+
+    def notes(self) -> list[str]:
+        notes = [note for learned in self._distinct() for note in learned.notes]
+        if self.adversary is not None and self.adversary.estimated:
+            notes.append(f"The adversary chose {self.adversary.estimated} counterexamples on samples, not exactly.")
+        return list(dict.fromkeys(notes + [self.stopped] if self.stopped else notes))
+
+    def _distinct(self) -> list[Learned]:
+        return list({id(learned): learned for learned in self.learned.values()}.values())

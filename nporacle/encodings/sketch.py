@@ -1,0 +1,50 @@
+"""A netlist with unknown parts, as a concept class."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import Any
+
+from nporacle.circuits import FALSE, TRUE, Bits, Circuit, Signal
+from nporacle.encodings.concept_class import ConceptClass, Encoding
+from nporacle.errors import UsageError
+
+__all__ = ["Sketch", "unknown_inputs"]
+
+
+class Sketch(ConceptClass):
+    """The functions that `netlist` computes as its other inputs take every value.
+
+    `ports` gives, for each input of the target, its position among the netlist's inputs.
+    """
+
+    def __init__(self, netlist: Circuit, ports: Sequence[int]) -> None:
+        self._netlist, self._ports = netlist, list(ports)
+        self._unknowns = sorted(set(range(len(netlist.inputs))) - set(ports))
+        self.outputs = len(netlist.outputs)
+
+    def encode(self, circuit: Circuit, x: Sequence[Signal]) -> Encoding:
+        drivers = [FALSE] * len(self._netlist.inputs)
+        signals = [*x, *circuit.add_inputs(len(self._unknowns))]
+        for position, signal in zip(self._ports + self._unknowns, signals, strict=True):
+            drivers[position] = signal
+        return Encoding(circuit.include(self._netlist, drivers), TRUE)
+
+    def parameters(self, description: Bits) -> dict[str, Any]:
+        names = [self._netlist.input_names[position] for position in self._unknowns]
+        return {name: int(bit) for name, bit in zip(names, description, strict=True)}
+
+    def __str__(self) -> str:
+        return f"sketch {self._netlist.name} ({len(self._unknowns)} unknown bits)"
+
+
+def unknown_inputs(netlist: Circuit, globs: str | None) -> set[int]:
+    """The inputs that stand for unknown gates, and those that match one of the comma-separated `globs`."""
+    unknown = {position for position, name in enumerate(netlist.input_names) if name.startswith("?")}
+    for glob in [] if globs is None else [part.strip() for part in globs.split(",")]:
+        # In `key[*]` the brackets are part of the name; in `k[0-3]` they are not.
+        readings = (glob, glob.replace("[", "[[]"))
+        matches = {p for p, name in enumerate(netlist.input_names) if any(fnmatchcase(name, g) for g in readings)}
+        if not matches:
+            raise UsageError(f"no input of the sketch matches {glob!r}")
+        unknown |= matches
+    return unknown

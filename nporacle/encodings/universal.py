@@ -1,0 +1,123 @@
+"""A concept class, built for a number of inputs."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nporacle.circuits import FALSE, TRUE, Bits, Circuit, Signal, Words
+from nporacle.circuits.simulation import pack, unpack
+from nporacle.encodings.concept_class import ConceptClass
+from nporacle.errors import UsageError
+from nporacle.ledger import Ledger
+
+__all__ = ["Universal", "constants"]
+
+MAX_GATES = 2_000_000
+_WORK_PER_CALL = 1 << 28
+_WORDS_PER_CALL = 1 << 20
+
+
+def constants(bits: Bits) -> list[Signal]:
+    return [TRUE if bit else FALSE for bit in bits.tolist()]
+
+
+class Universal:
+    """The circuit U(r, x) and the constraint V(r) of one fixed class. Its inputs are x, then the description r."""
+
+    def __init__(self, concept_class: ConceptClass, inputs: int, ledger: Ledger | None = None) -> None:
+        self.concept_class = concept_class
+        self.inputs = inputs
+        self._ledger = ledger or Ledger()
+        self.circuit: Circuit = _BoundedCircuit(concept_class, self._ledger)
+        encoding = concept_class.encode(self.circuit, self.circuit.add_inputs(inputs))
+        self.circuit.add_outputs(encoding.values)
+        self.valid = encoding.valid
+        self.outputs = len(encoding.values)
+        if self.outputs != concept_class.outputs:
+            raise UsageError(
+                f"class {concept_class} gives {self.outputs} values but has outputs = {concept_class.outputs}"
+            )
+        self.bits = len(self.circuit.inputs) - inputs
+        x = {signal >> 1 for signal in self.circuit.inputs[:inputs]}
+        read = [self.valid]
+        for node in self.circuit.gates_under([self.valid]):
+            read += (self.circuit.left[node], self.circuit.right[node])
+        if any(signal >> 1 in x for signal in read):
+            raise UsageError(f"class {concept_class}: which descriptions are valid must not depend on the input x")
+        count = concept_class.count(inputs)
+        self.count = 1 << self.bits if count is None else max(count, 1)
+        """|C| in the query bounds: at least the number of valid descriptions."""
+
+    def values(self, circuit: Circuit, description: Sequence[Signal], x: Sequence[Signal]) -> list[Signal]:
+        """Build U(r, x) inside `circuit`."""
+        return circuit.include(self.circuit, [*x, *description])
+
+    def validity(self, circuit: Circuit, description: Sequence[Signal]) -> Signal:
+        """Build V(r) inside `circuit`."""
+        return circuit.include(self.circuit, [FALSE] * self.inputs + list(description), [self.valid])[0]
+
+    def concept(self, description: Bits) -> Circuit:
+        circuit = Circuit(self.inputs)
+        circuit.add_outputs(self.values(circuit, constants(description), circuit.inputs))
+        return circuit
+
+    def votes(self, circuit: Circuit, descriptions: Bits) -> list[list[Signal]]:
+        """Build the concepts on the inputs of `circuit`. For each output, return its signal in each concept."""
+        built: dict[bytes, list[Signal]] = {}
+        for description in descriptions:
+            if description.tobytes() not in built:
+                self._ledger.check_deadline()
+                built[description.tobytes()] = self.values(circuit, constants(description), circuit.inputs)
+        return [[built[row.tobytes()][output] for row in descriptions] for output in range(self.outputs)]
+
+    def values_at(self, descriptions: Bits, point: Bits) -> Bits:
+        """Each concept's outputs at one point."""
+        packed = pack(descriptions)
+        x = np.repeat(-point[:, None].astype(np.uint64), packed.shape[1], axis=1)
+        return unpack(self.circuit.simulate_words(np.vstack([x, packed])), len(descriptions))
+
+    def agreement(self, descriptions: Bits, points: Bits, labels: Bits) -> NDArray[np.int64]:
+        """For each point, how many of the concepts give exactly its labels."""
+        return self._tally(
+            descriptions,
+            points,
+            lambda part, values: np.bitwise_and.reduce(
+                values ^ -(~labels[part].T[:, :, None]).astype(np.uint64), keepdims=True
+            ),
+        )[:, 0]
+
+    def ones(self, descriptions: Bits, points: Bits) -> NDArray[np.int64]:
+        """For each point and output, how many of the concepts give 1."""
+        return self._tally(descriptions, points, lambda part, values: values)
+
+    def _tally(self, descriptions: Bits, points: Bits, pick: Callable[[slice, Words], Words]) -> NDArray[np.int64]:
+        packed, present = pack(descriptions), pack(np.ones((len(descriptions), 1), np.bool_))
+        words = packed.shape[1]
+        step = max(
+            min(_WORK_PER_CALL // len(self.circuit.kinds), _WORDS_PER_CALL // (self.inputs + self.bits + 1)) // words, 1
+        )
+        counts = []
+        for start in range(0, len(points), step):
+            self._ledger.check_deadline()
+            part = slice(start, start + step)
+            x = np.repeat(-points[part].T.astype(np.uint64), words, axis=1)
+            values = self.circuit.simulate_words(np.vstack([x, np.tile(packed, len(points[part]))]))
+            picked = pick(part, values.reshape(self.outputs, -1, words))
+            counts.append(np.bitwise_count(picked & present).sum(axis=2, dtype=np.int64).T)
+        return np.vstack(counts)
+
+
+class _BoundedCircuit(Circuit):
+    """Stops a class that is too large, or too slow for the deadline, while it is still being built."""
+
+    def __init__(self, concept_class: ConceptClass, ledger: Ledger) -> None:
+        super().__init__()
+        self._concept_class, self._ledger = concept_class, ledger
+
+    def and_(self, a: Signal, b: Signal) -> Signal:
+        if len(self.kinds) % 4096 == 0:
+            self._ledger.check_deadline()
+        if len(self.kinds) > MAX_GATES:
+            raise UsageError(f"class {self._concept_class} needs a universal circuit of over {MAX_GATES:,} gates")
+        return super().and_(a, b)

@@ -1,0 +1,105 @@
+"""The descriptions that fit the answers so far."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nporacle.circuits import Bits, Circuit, Signal
+from nporacle.circuits.clauses import Encoder
+from nporacle.encodings.universal import Universal, constants
+from nporacle.formats.dimacs import Formula
+from nporacle.oracle import Oracle, Oracles
+
+__all__ = ["Example", "VersionSpace"]
+
+
+class Example(NamedTuple):
+    point: Bits
+    labels: Bits
+
+
+class VersionSpace:
+    """The valid descriptions of one class that agree with every example added.
+
+    Invariant: the inputs of `circuit` are the description bits, and a description is in the space exactly when it
+    makes every signal in `conditions` true. Conditions are only ever appended.
+    """
+
+    def __init__(self, universal: Universal, oracles: Oracles, examples: Iterable[Example] = ()) -> None:
+        self.universal = universal
+        self.oracles = oracles
+        self.circuit = Circuit(universal.bits)
+        self.description = list(self.circuit.inputs)
+        self.conditions = [universal.validity(self.circuit, self.description)]
+        self.examples: list[Example] = []
+        self._clauses = _ClauseList()
+        self._encoder = Encoder(self.circuit, self._clauses)
+        self.variables = self._encoder.literals(self.description)
+        """The description bits, as variables of `formula` and `solver`."""
+        self._encoded = 0
+        self._solver: Oracle | None = None
+        self._solver_has = (0, 0)  # variables and clauses
+        for example in examples:
+            self.add(example)
+
+    def add(self, example: Example) -> None:
+        self.oracles.ledger.check_deadline()
+        self.examples.append(example)
+        self.conditions.append(self.agrees(example))
+
+    def agrees(self, example: Example) -> Signal:
+        """The signal that says a description agrees with `example`, without requiring it."""
+        values = self.universal.values(self.circuit, self.description, constants(example.point))
+        return self.circuit.all_(value ^ (not label) for value, label in zip(values, example.labels, strict=True))
+
+    def formula(self) -> Formula:
+        """Clauses whose models, projected on the description bits, are the space."""
+        self._encode()
+        return Formula(self._clauses.variables, list(self._clauses.clauses), [], self.variables)
+
+    def literals(self, signals: Sequence[Signal]) -> list[int]:
+        """Literals of `solver` for signals of `circuit`. Ask for the solver afterwards."""
+        return self._encoder.literals(signals)
+
+    def solver(self) -> Oracle:
+        """One incremental solver that holds the space. Ask it under assumptions; add nothing to it."""
+        self._encode()
+        if self._solver is None:
+            self._solver = self.oracles.open()
+        variables, clauses = self._solver_has
+        self._solver.new_variables(self._clauses.variables - variables)
+        self._solver.add_clauses(self._clauses.clauses[clauses:])
+        self._solver_has = (self._clauses.variables, len(self._clauses.clauses))
+        return self._solver
+
+    def find(self) -> Bits | None:
+        """Any description in the space, by one NP query. None if the space is empty."""
+        model = self.solver().find(purpose="consistency")
+        return None if model is None else model.values(self.variables)
+
+    def no_descriptions(self) -> Bits:
+        return np.zeros((0, self.universal.bits), np.bool_)
+
+    def close(self) -> None:
+        if self._solver is not None:
+            self._solver.close()
+
+    def _encode(self) -> None:
+        while self._encoded < len(self.conditions):
+            self.oracles.ledger.check_deadline()
+            self._encoder.require(self.conditions[self._encoded])
+            self._encoded += 1
+
+
+class _ClauseList:
+    def __init__(self) -> None:
+        self.variables = 0
+        self.clauses: list[list[int]] = []
+
+    def new_variable(self) -> int:
+        self.variables += 1
+        return self.variables
+
+    def add_clause(self, literals: Iterable[int]) -> None:
+        self.clauses.append(list(literals))

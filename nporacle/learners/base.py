@@ -1,0 +1,122 @@
+"""What a learner is given, and what it gives back."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from nporacle.circuits import Circuit
+from nporacle.encodings import ConceptClass, GrowingSpace
+from nporacle.errors import UsageError
+from nporacle.ledger import Ledger
+from nporacle.oracle import Oracles
+from nporacle.teachers.interface import Accepted, Approximation, Teacher
+
+__all__ = ["Context", "Learned", "Learner", "NoParameters", "Outputs", "Progress", "Status", "by_group"]
+
+Outputs = tuple[int, ...]
+"""Positions among the target's outputs."""
+
+
+class Status(StrEnum):
+    """What is known of a result, from strongest to weakest."""
+
+    PROVED = "proved"
+    EXACT_IN_CLASS = "exact-in-class"
+    APPROXIMATE = "approximate"
+    NO_CONCEPT = "no-concept"
+    BUDGET = "budget"
+
+
+@dataclass(frozen=True)
+class Progress:
+    outputs: Outputs
+    round: int
+    stage: str = ""
+    """A few words, such as the class now in use."""
+    bits_left: float | None = None
+    """log2 of the version space's size, estimated."""
+
+
+@dataclass(frozen=True)
+class Context:
+    teacher: Teacher
+    outputs: Outputs
+    """The outputs that the user wants."""
+    concept_class: ConceptClass | None
+    oracles: Oracles
+    ledger: Ledger
+    """For its deadline and budgets. The teacher and the oracles do the counting."""
+    rng: np.random.Generator
+    report: Callable[[Progress], None]
+
+    def groups(self) -> list[Outputs]:
+        """The outputs, in the groups that are learned together."""
+        if self.concept_class is None or self.concept_class.outputs == 1:
+            return [(output,) for output in self.outputs]
+        if self.concept_class.outputs != len(self.outputs):
+            raise UsageError(
+                f"class {self.concept_class} has {self.concept_class.outputs} outputs, not {len(self.outputs)}"
+            )
+        return [self.outputs]
+
+    def growing_space(self) -> GrowingSpace:
+        if self.concept_class is None:
+            raise UsageError("this learner needs a concept class")
+        return GrowingSpace(self.concept_class, self.teacher.inputs, self.oracles)
+
+
+@dataclass(frozen=True)
+class Learned:
+    """The outcome for some outputs. A later one for the same output replaces it."""
+
+    outputs: Outputs
+    status: Status
+    circuit: Circuit | None = None
+    """Over all the inputs, with one output for each of `outputs`."""
+    approximation: Approximation | None = None
+    bounds: Mapping[str, int] = field(default_factory=dict)
+    """The theorem's bound for each kind of query that it bounds. The run's bounds are the sums."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """JSON values for the output's entry in the run record."""
+    notes: Sequence[str] = ()
+    """What the user must be told, such as a shortcut that voids a guarantee."""
+
+    @classmethod
+    def accepted(cls, outputs: Outputs, circuit: Circuit, answer: Accepted, **rest: Any) -> "Learned":
+        """The status is as strong as the teacher's answer."""
+        status = Status.PROVED if answer.approximation is None else Status.APPROXIMATE
+        return cls(outputs, status, circuit, answer.approximation, **rest)
+
+
+@dataclass(frozen=True)
+class NoParameters:
+    pass
+
+
+@dataclass(frozen=True)
+class Learner:
+    """Each learner's module has one, called `LEARNER`."""
+
+    run: Callable[[Context, Any], Iterator[Learned]]
+    """Yields outputs as they are learned, so that a run that is stopped keeps them."""
+    parameters: type = NoParameters
+    """A frozen dataclass. Users set its fields by keyword, or with `--set`."""
+    takes_class: bool = False
+    default_class: str | None = None
+    caches: bool = True
+    """Whether membership answers are remembered, so that a repeat is not asked or counted."""
+
+
+def by_group(
+    learn: Callable[[Context, Outputs, Any], Iterator[Learned]],
+) -> Callable[[Context, Any], Iterator[Learned]]:
+    """A `Learner.run` that learns each group of outputs on its own."""
+
+    def run(context: Context, parameters: Any) -> Iterator[Learned]:
+        for outputs in context.groups():
+            yield from learn(context, outputs, parameters)
+
+    return run

@@ -1,0 +1,36 @@
+"""The counterexample-guided loop: offer any concept that fits the counterexamples so far.
+
+It is the baseline for δ-Halving. Each counterexample is sure to rule out only the concept offered, so the bound is
+|C| equivalence queries, or 2^n + 1 if that is less, with one NP query for each.
+"""
+
+from collections.abc import Iterator
+
+from nporacle.encodings import Universal
+from nporacle.learners.base import Context, Learned, Learner, NoParameters, Outputs, Progress, Status, by_group
+from nporacle.teachers.interface import Accepted
+
+__all__ = ["LEARNER", "equivalence_bound"]
+
+
+def equivalence_bound(universal: Universal) -> int:
+    """For the largest size reached, which holds the concepts of all sizes before it."""
+    return min(universal.count, (1 << universal.inputs) + 1)
+
+
+def learn(context: Context, outputs: Outputs, parameters: NoParameters) -> Iterator[Learned]:
+    with context.growing_space() as growing:
+        while (description := growing.find()) is not None:
+            universal = growing.space.universal
+            context.report(Progress(outputs, len(growing.space.examples) + 1, str(growing.concept_class)))
+            hypothesis = universal.concept(description)
+            answer = context.teacher.equivalence(hypothesis, outputs)
+            if isinstance(answer, Accepted):
+                bounds = {"equivalence": equivalence_bound(universal)}
+                yield Learned.accepted(outputs, hypothesis, answer, bounds=bounds, details=growing.details(description))
+                return
+            growing.add(answer)
+        yield Learned(outputs, Status.NO_CONCEPT, details=growing.details())
+
+
+LEARNER = Learner(by_group(learn), takes_class=True, default_class="dnf")

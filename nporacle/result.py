@@ -1,0 +1,117 @@
+"""What a run gives back, and its record."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from nporacle.circuits import Circuit
+from nporacle.learners.base import Status
+from nporacle.ledger import OracleCalls, Queries
+from nporacle.teachers.interface import Approximation
+
+__all__ = ["RECORD_FORMAT", "Interrupted", "OutputResult", "Result"]
+
+RECORD_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class OutputResult:
+    name: str
+    status: Status
+    approximation: Approximation | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    def record(self) -> dict[str, Any]:
+        details = {key: value for key, value in self.details.items() if key != "parameters"}
+        return {"name": self.name, "status": self.status.value, **details, **_fields(self.approximation)}
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    circuit: Circuit
+    """The outputs that were learned, with the target's names and order."""
+    outputs: list[OutputResult]
+    """Every output that was asked for."""
+    queries: Queries
+    bounds: Counter[str]
+    """The theorems' bounds on `queries`, for the outputs that were finished."""
+    oracle_calls: Mapping[str, OracleCalls]
+    """The NP queries, by purpose."""
+    learner: str
+    concept_class: str | None
+    teacher: str
+    solver: str
+    seed: int
+    seconds: float
+    original_gates: int | None
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        return f"<Result {self.status.value}: {len(self.circuit.outputs)} outputs, {self.circuit.gates} gates>"
+
+    @property
+    def status(self) -> Status:
+        """The weakest of the outputs'."""
+        return max((output.status for output in self.outputs), key=list(Status).index, default=Status.BUDGET)
+
+    @property
+    def learned(self) -> bool:
+        return self.status not in (Status.NO_CONCEPT, Status.BUDGET)
+
+    @property
+    def approximation(self) -> Approximation | None:
+        """The loosest promise made for an output that was only tested."""
+        promises = [output.approximation for output in self.outputs if output.approximation is not None]
+        if not promises:
+            return None
+        distribution = "; ".join(dict.fromkeys(promise.distribution for promise in promises))
+        return Approximation(max(p.epsilon for p in promises), max(p.delta for p in promises), distribution)
+
+    @property
+    def parameters(self) -> dict[str, Any] | None:
+        """The values found for a sketch's unknowns."""
+        return next((output.details["parameters"] for output in self.outputs if "parameters" in output.details), None)
+
+    @property
+    def error(self) -> float | None:
+        """The largest error rate that a learner measured on fresh examples."""
+        return max((output.details["error"] for output in self.outputs if "error" in output.details), default=None)
+
+    def record(self) -> dict[str, Any]:
+        """The run as JSON values; see docs/record.md."""
+        optional = {"parameters": self.parameters, "error": self.error, "original_gates": self.original_gates}
+        return {
+            "format": RECORD_FORMAT,
+            "status": self.status.value,
+            "learner": self.learner,
+            "class": self.concept_class,
+            "teacher": self.teacher,
+            "solver": self.solver,
+            "seed": self.seed,
+            "seconds": round(self.seconds, 3),
+            "inputs": len(self.circuit.inputs),
+            "gates": self.circuit.gates,
+            **{key: value for key, value in optional.items() if value is not None},
+            **_fields(self.approximation),
+            "queries": asdict(self.queries),
+            "bounds": dict(self.bounds),
+            "np_calls": {
+                purpose: {**calls.answers, "seconds": round(calls.seconds, 3)}
+                for purpose, calls in self.oracle_calls.items()
+            },
+            "outputs": [output.record() for output in self.outputs],
+            "notes": self.notes,
+        }
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped `learn`. `result` holds the outputs learned until then."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result
+
+
+def _fields(approximation: Approximation | None) -> dict[str, Any]:
+    return {} if approximation is None else asdict(approximation)

@@ -1,0 +1,1 @@
+"""Counting and near-uniform sampling, one method a file."""

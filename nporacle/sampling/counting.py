@@ -1,0 +1,89 @@
+"""Approximate model counting by XOR hashing (Stockmeyer 1983; Chakraborty, Meel and Vardi 2016)."""
+
+import math
+from dataclasses import dataclass
+from itertools import count, islice
+from statistics import median_low
+
+import numpy as np
+
+from nporacle.circuits import Bits
+from nporacle.errors import UsageError
+from nporacle.formats.dimacs import Formula
+from nporacle.oracle import Oracles
+from nporacle.sampling.cells import list_models, load, models, projection, random_hash
+from nporacle.sampling.tails import log_binomial_tail
+
+__all__ = ["Count", "count_models"]
+
+# With cells as large as `_cell_limit`, one estimate misses the tolerance with at most this probability.
+_ESTIMATE_FAILS = 0.36
+
+
+@dataclass(frozen=True)
+class Count:
+    count: int
+    exact: bool
+
+
+def count_models(
+    formula: Formula, oracles: Oracles, rng: np.random.Generator, epsilon: float = 0.8, delta: float = 0.2
+) -> Count:
+    """With probability 1 - δ, the number of projected models to within a factor 1 + ε. Small counts are exact."""
+    if not (0.01 <= epsilon < math.inf and 0 < delta < 1):
+        raise UsageError("counting needs an epsilon of at least 0.01, and a delta between 0 and 1")
+    limit = _cell_limit(epsilon)
+    if (listed := list_models(formula, oracles, limit - 1)) is not None:
+        return Count(len(listed), exact=True)
+    rounds = next(
+        odd for odd in count(1, 2) if log_binomial_tail(odd, odd // 2 + 1, _ESTIMATE_FAILS) <= math.log(delta)
+    )
+    level, estimates = 1, []
+    while len(estimates) < rounds:
+        if (cell := _first_small_cell(formula, oracles, rng, limit, level)) is not None:
+            level, size = cell
+            estimates.append(size << level)
+    return Count(median_low(estimates), exact=False)
+
+
+def _cell_limit(epsilon: float) -> int:
+    return math.ceil(1 + 9.84 * (1 + epsilon / (1 + epsilon)) * (1 + 1 / epsilon) ** 2)
+
+
+def _first_small_cell(
+    formula: Formula, oracles: Oracles, rng: np.random.Generator, limit: int, guess: int
+) -> tuple[int, int] | None:
+    """Among nested cells, the first with fewer than `limit` models: its number of XORs and its size."""
+    variables = projection(formula)
+    numbers = np.array(variables)
+    rows = random_hash(rng, 0, len(variables))
+    switches: list[int] = []  # an XOR binds when its switch is assumed false
+    found: list[Bits] = []
+
+    with load(formula, oracles, hashed=True) as oracle:
+
+        def size_at(level: int) -> int:
+            nonlocal rows
+            for row in random_hash(rng, max(level - len(rows), 0), len(variables)):
+                switches.append(oracle.new_variable())
+                oracle.add_xor([*numbers[row[:-1]].tolist(), switches[-1]], bool(row[-1]))
+                rows = np.vstack([rows, row])
+            # Models found for other levels are blocked, so they are counted here by hand.
+            cut = rows[:level]
+            known = sum(np.array_equal(np.logical_xor.reduce(cut[:, :-1] & m, axis=1), cut[:, -1]) for m in found)
+            fresh = models(oracle, variables, "count", [-switch for switch in switches[:level]])
+            new = list(islice(fresh, max(limit - known, 0)))
+            found.extend(new)
+            return known + len(new)
+
+        large, small, small_size = 0, len(variables) + 1, 0
+        level, step = min(guess, len(variables)), 1
+        while small - large > 1:
+            if (size := size_at(level)) < limit:
+                small, small_size, level = level, size, level - step
+            else:
+                large, level = level, level + step
+            step *= 2
+            if not large < level < small:
+                level = (large + small) // 2
+    return (small, small_size) if small <= len(variables) else None

@@ -1,0 +1,1 @@
+"""Teachers: what stands between a learner and its target."""

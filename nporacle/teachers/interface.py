@@ -1,0 +1,47 @@
+"""All that a learner may know of its target. Every call is counted in the ledger."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from nporacle.circuits import Bits, Circuit
+from nporacle.encodings import Example
+
+__all__ = ["Accepted", "Approximation", "Example", "Teacher"]
+
+
+@dataclass(frozen=True)
+class Approximation:
+    """With probability at least 1 - δ, the hypothesis is wrong on at most ε of the inputs, under the distribution."""
+
+    epsilon: float
+    delta: float
+    distribution: str
+
+
+@dataclass(frozen=True)
+class Accepted:
+    """The teacher found no counterexample. That is a proof only if `approximation` is None."""
+
+    approximation: Approximation | None = None
+
+
+class Teacher(Protocol):
+    """A hypothesis is a circuit over all the inputs. Its outputs stand for the target's at the positions `outputs`."""
+
+    inputs: int
+    outputs: int
+    is_exact: bool
+    """Whether `equivalence` proves what it accepts."""
+
+    def membership(self, points: Bits) -> Bits:
+        """Every output's value at each point. One query a row."""
+
+    def equivalence(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
+        """A point where the hypothesis is wrong, with the true values of those outputs. One query."""
+
+    def examples(self, count: int) -> tuple[Bits, Bits]:
+        """Random points, and every output's value at each. One query a row."""
+
+    def check(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
+        """Closing spot checks, for a learner that asks no equivalence query. Their inputs are counted apart."""

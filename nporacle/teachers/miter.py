@@ -1,0 +1,65 @@
+"""Exact equivalence for a circuit of any width: simulation, then SAT."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nporacle.circuits import Bits, Circuit
+from nporacle.circuits.arithmetic import differ
+from nporacle.circuits.clauses import Encoder
+from nporacle.oracle import Oracles
+from nporacle.oracle.miter import find_difference
+from nporacle.teachers.interface import Accepted, Example
+
+__all__ = ["MiterExaminer"]
+
+_SHAKES = 8
+_MOVES = 256
+
+
+class MiterExaminer:
+    """Gives a random counterexample or, if `least`, the least in lexicographic order."""
+
+    is_exact = True
+
+    def __init__(self, circuit: Circuit, oracles: Oracles, rng: np.random.Generator, least: bool = False) -> None:
+        self._circuit, self._oracles, self._rng, self._least = circuit, oracles, rng, least
+        self._cones: dict[tuple[int, ...], Circuit] = {}
+
+    def reference(self, outputs: Sequence[int]) -> Circuit:
+        """The target's logic for these outputs."""
+        if tuple(outputs) not in self._cones:
+            self._cones[tuple(outputs)] = self._circuit.cone(outputs)
+        return self._cones[tuple(outputs)]
+
+    def examine(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
+        reference = self.reference(outputs)
+        point = find_difference(reference, hypothesis, self._oracles, self._rng)
+        if point is None:
+            return Accepted()
+        point = (self._lowered if self._least else self._shaken)(point, reference, hypothesis)
+        return Example(point, reference.simulate(point[None])[0])
+
+    def _shaken(self, point: Bits, reference: Circuit, hypothesis: Circuit) -> Bits:
+        """Walk among the counterexamples, so that a rare one does not show the solver's taste for zeros."""
+        for _ in range(_SHAKES):
+            rates = 2 ** -self._rng.uniform(1, max(np.log2(len(point)), 1), (_MOVES, 1))
+            moved = point ^ (self._rng.random((_MOVES, len(point))) < rates)
+            wrong = np.flatnonzero((reference.simulate(moved) != hypothesis.simulate(moved)).any(axis=1))
+            if len(wrong):
+                point = moved[wrong[rates[wrong].argmax()]]
+        return point
+
+    def _lowered(self, point: Bits, reference: Circuit, hypothesis: Circuit) -> Bits:
+        miter = Circuit(len(point))
+        with self._oracles.open() as oracle:
+            encoder = Encoder(miter, oracle)
+            inputs = encoder.literals(miter.inputs)
+            encoder.require(
+                differ(miter, miter.include(reference, miter.inputs), miter.include(hypothesis, miter.inputs))
+            )
+            for position, variable in enumerate(inputs):
+                if point[position] and (model := oracle.find([-variable], purpose="least")) is not None:
+                    point = model.values(inputs)
+                oracle.add_clause([variable if point[position] else -variable])
+        return point
