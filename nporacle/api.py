@@ -191,7 +191,7 @@ class _Run:
         notes = [note for learned in self._distinct() for note in learned.notes]
         if self.adversary is not None and self.adversary.estimated:
             notes.append(f"The adversary chose {self.adversary.estimated} counterexamples on samples, not exactly.")
-        return list(dict.fromkeys(notes + [self.stopped] if self.stopped else notes))
+        return list(dict.fromkeys([*notes, self.stopped] if self.stopped else notes))
 
     def _distinct(self) -> list[Learned]:
         return list({id(learned): learned for learned in self.learned.values()}.values())

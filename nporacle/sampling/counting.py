@@ -38,7 +38,8 @@ def count_models(
     rounds = next(
         odd for odd in count(1, 2) if log_binomial_tail(odd, odd // 2 + 1, _ESTIMATE_FAILS) <= math.log(delta)
     )
-    level, estimates = 1, []
+    level = 1
+    estimates: list[int] = []
     while len(estimates) < rounds:
         if (cell := _first_small_cell(formula, oracles, rng, limit, level)) is not None:
             level, size = cell

@@ -49,8 +49,8 @@ class RejectionSampler:
         while True:
             self._lengthen(self._capacity)
             if self.is_listed:
-                picks = self._rng.integers(len(self._prefixes), size=count) if len(self._prefixes) else []
-                return from_rows(self._prefixes[picks], self._bits)
+                members = self._prefixes
+                return from_rows(self._rng.choice(members, count) if len(members) else members, self._bits)
             found += self._trials(count - sum(map(len, found)), _TRIALS_PER_PREFIX * self._capacity)
             if sum(map(len, found)) >= count:
                 return from_rows(np.vstack(found)[:count], self._bits)

@@ -35,7 +35,7 @@ class TableExaminer:
         while not len(wrong := self._wrong(hypothesis, outputs)):
             if not self._extend():
                 return Accepted()
-        points, labels = self._examples(wrong[[0 if self._rng is None else self._rng.integers(len(wrong))]], outputs)
+        points, labels = self._examples(wrong[:1] if self._rng is None else self._rng.choice(wrong, 1), outputs)
         return Example(points[0], labels[0])
 
     def mistakes(self, hypothesis: Circuit, outputs: Sequence[int]) -> tuple[Bits, Bits]:

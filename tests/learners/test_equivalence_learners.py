@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+
+import nporacle as npo
+from nporacle.circuits import Circuit, all_points, random_points
+from nporacle.encodings import DNF, Universal, VersionSpace
+from nporacle.errors import UsageError
+from nporacle.ledger import Ledger
+from nporacle.oracle import Oracles
+from nporacle.sampling.rejection import RejectionSampler
+from nporacle.teachers.counted import CountedTeacher
+from nporacle.teachers.interface import Accepted
+from tests.support import truth_table
+
+TARGETS = {
+    "dnf": "a & ~b | c & d",
+    "cnf:monotone": "(a | b) & (c | d)",
+    "dnf:3,width=2": "a & b | ~a & c | d",
+    "circuit": "(a ^ b) & c | d",
+    "tree": "a & b | ~a & (c | d)",
+    "list": "a | ~b & (c | d)",
+    "threshold": "a & (b | ~c) | b & ~c & d",
+}
+
+
+def minterm(inputs, seed):
+    circuit = Circuit(inputs)
+    signs = random_points(np.random.default_rng(seed), 1, inputs)[0]
+    circuit.add_output(circuit.all_(x ^ int(sign) for x, sign in zip(circuit.inputs, signs, strict=True)))
+    return circuit
+
+
+@pytest.mark.parametrize("teacher", ["random", "first", "adversarial"])
+@pytest.mark.parametrize("learner", ["halving", "exact-halving", "consistent"])
+@pytest.mark.parametrize("spec", TARGETS)
+def test_every_class_with_every_learner_and_teacher(spec, learner, teacher):
+    target = npo.parse_formula(TARGETS[spec])
+    result = npo.learn(target, learner=learner, concept_class=spec, teacher=teacher)
+    assert result.status == "proved"
+    assert truth_table(result.circuit) == truth_table(target)
+    assert result.queries.equivalence <= result.bounds["equivalence"]
+    assert result.queries.membership == 0
+
+
+@pytest.mark.parametrize("options", [{"sampler": "hashing"}, {"sampler": "walk"}, {"amplifier": "and-of-ors"}])
+def test_other_samplers_and_amplifiers(options):
+    target = npo.parse_formula("a & ~b | c & d & e")
+    result = npo.learn(target, learner="halving", concept_class="dnf:2", solver="glucose4", **options)
+    assert truth_table(result.circuit) == truth_table(target)
+    assert result.circuit.gates == 4
+    assert bool(result.notes) == (options.get("sampler") == "walk")
+    assert (result.outputs[0].details["confidence"] is None) == bool(result.notes)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_halving_keeps_its_bound_against_the_adversary(seed):
+    result = npo.learn(minterm(10, seed), learner="halving", concept_class="dnf:1", teacher="adversarial", seed=seed)
+    assert result.status == "proved"
+    assert result.queries.equivalence <= result.bounds["equivalence"] == 83
+    assert not result.notes
+
+
+def worst_cuts(monkeypatch, seed, **options):
+    """For each hypothesis, the least share of the version space that a counterexample to it could rule out."""
+    points, universal, cuts = all_points(5), Universal(DNF(2), 5), []
+    with Oracles(None, Ledger()) as oracles:
+        members = RejectionSampler(VersionSpace(universal, oracles), np.random.default_rng(0)).members()
+    tables = np.hstack([universal.values_at(members, point) for point in points])
+    ask = CountedTeacher.equivalence
+
+    def watched(self, hypothesis, outputs):
+        nonlocal tables
+        cuts.append((tables == hypothesis.simulate(points).T).mean(axis=0).min())
+        answer = ask(self, hypothesis, outputs)
+        if not isinstance(answer, Accepted):
+            tables = tables[tables[:, points.tolist().index(answer.point.tolist())] == answer.labels]
+        return answer
+
+    with monkeypatch.context() as patch:
+        patch.setattr(CountedTeacher, "equivalence", watched)
+        npo.learn("a & ~b & c | ~a & d & ~e", concept_class="dnf:2", seed=seed, solver="glucose4", **options)
+    return cuts
+
+
+@pytest.mark.parametrize("options", [{}, {"sampler": "hashing"}, {"amplifier": "and-of-ors", "delta": 0.1}])
+def test_hypotheses_are_good(monkeypatch, options):
+    cuts = [cut for seed in range(3) for cut in worst_cuts(monkeypatch, seed, learner="halving", **options)]
+    assert min(cuts) >= options.get("delta", 0.25) / 2
+
+
+def test_exact_halving_halves(monkeypatch):
+    assert min(worst_cuts(monkeypatch, 0, learner="exact-halving")) >= 0.5
+
+
+def test_one_vote_is_not_good(monkeypatch):
+    cuts = [cut for seed in range(3) for cut in worst_cuts(monkeypatch, seed, learner="halving", votes=1)]
+    assert min(cuts) < 0.25 / 2
+
+
+@pytest.mark.parametrize("learner", ["halving", "exact-halving", "consistent", "occam"])
+@pytest.mark.parametrize("spec", ["dnf:1", "dnf:monotone", "cnf:width=1", "list", "threshold", "circuit:1"])
+def test_no_concept(learner, spec):
+    result = npo.learn("a ^ b ^ c", learner=learner, concept_class=spec)
+    assert result.status == "no-concept"
+    assert not result.circuit.outputs
+
+
+def true_error(result, target):
+    points = all_points(len(target.inputs))
+    return (result.circuit.simulate(points) != target.simulate(points)).mean()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"learner": "occam", "epsilon": 0.05, "delta": 0.1},
+        {"learner": "consistent", "teacher": "pac", "epsilon": 0.05, "delta": 0.1},
+    ],
+)
+def test_pac_learners_keep_their_promise(options):
+    target = npo.parse_formula("a & b & ~c | d & ~e & f & g & h | i & j & k & l & a & ~d")
+    results = [npo.learn(target, concept_class="dnf:3", seed=seed, **options) for seed in range(20)]
+    assert all(result.status == "approximate" and result.approximation.epsilon <= 0.05 for result in results)
+    assert all(result.queries.example > 0 and result.queries.membership == 0 for result in results)
+    assert sum(true_error(result, target) > 0.05 for result in results) <= 2
+
+
+def test_exact_halving_refuses_a_class_it_cannot_list():
+    with pytest.raises(UsageError, match="at most 16 inputs"):
+        npo.learn(minterm(17, 0), learner="exact-halving")

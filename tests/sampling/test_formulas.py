@@ -1,0 +1,140 @@
+"""The sampler and the counter on formulas whose models brute force can list."""
+
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binom
+
+from nporacle.circuits import all_points
+from nporacle.formats.dimacs import Formula
+from nporacle.ledger import Ledger
+from nporacle.oracle import Oracles
+from nporacle.sampling.cells import list_models, load, projection, random_hash, row_reduce
+from nporacle.sampling.counting import count_models
+from nporacle.sampling.hashing import HashSampler, sample_models
+
+# Variable 1 true leaves one model; false leaves the rest free.
+LOPSIDED = Formula(5, [[-1, other] for other in range(2, 6)])
+# Projected on 1 to 3, with 64 times as many extensions where variable 1 is true. Variable 3 is in no clause.
+HIDDEN_WEIGHT = Formula(9, [[1, other] for other in range(4, 10)] + [[1, 2]], projection=[1, 2, 3])
+WITH_XOR = Formula(5, [[1, 2, 3], [-1, -4]], xors=[[1, -2, 5]])
+
+
+@pytest.fixture
+def oracles():
+    with Oracles("glucose4", Ledger()) as opened:
+        yield opened
+
+
+def brute_force(formula):
+    points = all_points(formula.variables)
+
+    def values(literals):
+        return points[:, np.abs(literals) - 1] == (np.array(literals) > 0)
+
+    holds = np.ones(len(points), bool)
+    for clause in formula.clauses:
+        holds &= values(clause).any(axis=1)
+    for xor in formula.xors:
+        holds &= values(xor).sum(axis=1) % 2 == 1
+    return {tuple(row) for row in points[holds][:, np.array(projection(formula)) - 1].tolist()}
+
+
+def within_tolerance(samples, models, epsilon):
+    """False if some model's frequency would be a one-in-a-million event under the tolerance."""
+    seen, uniform = Counter(map(tuple, samples.tolist())), 1 / len(models)
+    least = binom.ppf(1e-6, len(samples), uniform / (1 + epsilon))
+    most = binom.isf(1e-6, len(samples), min(uniform * (1 + epsilon), 1))
+    return set(seen) <= models and all(least <= seen[model] <= most for model in models)
+
+
+def random_formula(rng, variables, clauses):
+    picks = (rng.choice(variables, 3, replace=False) + 1 for _ in range(clauses))
+    return Formula(variables, [(pick * rng.choice([-1, 1], 3)).tolist() for pick in picks])
+
+
+@pytest.mark.parametrize("formula", [LOPSIDED, HIDDEN_WEIGHT, WITH_XOR])
+@pytest.mark.parametrize("epsilon", [1, 0.3])
+def test_hashing_keeps_its_tolerance(oracles, formula, epsilon):
+    models = brute_force(formula)
+    samples = HashSampler(oracles, np.random.default_rng(1), epsilon).draw(formula, 150 * len(models), 0.001)
+    assert within_tolerance(samples, models, epsilon)
+
+
+def test_taking_the_first_model_fails_the_same_test(oracles):
+    """Even with random phases to help it."""
+    rng, samples = np.random.default_rng(1), []
+    with load(LOPSIDED, oracles, hashed=False) as oracle:
+        for _ in range(150 * 17):
+            wishes = (rng.permutation(5) + 1) * rng.choice([-1, 1], 5)
+            kept = []
+            for wish in wishes.tolist():
+                kept.append(wish if oracle.find([*kept, wish], purpose="test") is not None else -wish)
+            samples.append(oracle.find(kept, purpose="test").values(range(1, 6)))
+    assert not within_tolerance(np.array(samples), brute_force(LOPSIDED), 1)
+
+
+def test_a_guess_with_too_few_xors_is_not_trusted(oracles):
+    sampler = HashSampler(oracles, np.random.default_rng(2), 1)
+    sampler.draw(Formula(5, [[1], [2], [3], [4], [5]]), 1, 0.001)
+    samples = sampler.draw(Formula(12, [[-1, other] for other in range(2, 6)]), 1500, 0.001)
+    assert within_tolerance(samples[:, :5], brute_force(LOPSIDED), 1)
+    assert sampler.log2_count == pytest.approx(math.log2(17 << 7), abs=0.5)
+
+
+@pytest.mark.parametrize("free", [0, 1, 6, 7, 40])
+def test_sampling_at_every_size(oracles, free):
+    formula = Formula(free + 1, [[-1]])
+    samples = sample_models(formula, 32, oracles, np.random.default_rng(0))
+    assert samples.shape == (32, free + 1)
+    assert not samples[:, 0].any()
+    assert samples[:, 1:].any(axis=0).all()
+
+
+def test_no_model(oracles):
+    formula = Formula(2, [[1], [-1]])
+    assert len(sample_models(formula, 3, oracles, np.random.default_rng(0))) == 0
+    assert count_models(formula, oracles, np.random.default_rng(0)).count == 0
+
+
+@given(st.integers(0, 1000), st.integers(0, 9))
+def test_row_reduction_keeps_the_solutions(seed, rows):
+    system, points = random_hash(np.random.default_rng(seed), rows, 6), all_points(6)
+
+    def solutions(system):
+        return ((points.astype(int) @ system[:, :-1].T) % 2 == system[:, -1]).all(axis=1).tolist()
+
+    reduced = row_reduce(system)
+    assert solutions(system) == ([False] * 64 if reduced is None else solutions(reduced))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_counts_are_within_tolerance(oracles, seed):
+    rng = np.random.default_rng(seed)
+    formula = random_formula(rng, 14, 6 * seed)
+    if seed % 2:
+        formula.projection = list(range(2, 14))
+    exact = len(brute_force(formula))
+    found = count_models(formula, oracles, rng, epsilon=0.5)
+    assert exact / 1.5 <= found.count <= exact * 1.5
+    assert found.count == exact or not found.exact
+
+
+@pytest.mark.parametrize("models", [71, 72, 73, 74])
+def test_counts_around_the_size_of_a_cell(oracles, models):
+    blocked = [[-(i + 1) if bit else i + 1 for i, bit in enumerate(point)] for point in all_points(7)[models:]]
+    found = count_models(Formula(7, blocked), oracles, np.random.default_rng(0))
+    assert found.exact == (models < 73)
+    assert models / 1.8 <= found.count <= models * 1.8
+
+
+def test_listing_and_sampling_leave_the_formula_alone(oracles):
+    before = list_models(WITH_XOR, oracles, 100)
+    sample_models(WITH_XOR, 5, oracles, np.random.default_rng(0))
+    assert list_models(WITH_XOR, oracles, 100).tolist() == before.tolist()
+    assert {tuple(row) for row in before.tolist()} == brute_force(WITH_XOR)
+    assert list_models(WITH_XOR, oracles, len(before) - 1) is None

@@ -1,0 +1,91 @@
+"""Every way of sampling a version space, against the space listed by plain simulation."""
+
+import numpy as np
+import pytest
+from scipy.stats import chisquare
+
+from nporacle.circuits import all_points, random_points
+from nporacle.encodings import DNF, Example, Universal, VersionSpace
+from nporacle.ledger import Ledger
+from nporacle.oracle import Oracles
+from nporacle.sampling import rejection, samplers
+from nporacle.sampling.samplers import open_sampler
+from nporacle.sampling.screening import Screen, from_rows, to_rows
+
+POINTS = all_points(4)
+LABELS = POINTS[:, [0]] & ~POINTS[:, [1]] | POINTS[:, [2]] & POINTS[:, [3]]
+
+
+@pytest.fixture
+def space():
+    with Oracles("glucose4", Ledger()) as oracles:
+        yield VersionSpace(Universal(DNF(2), 4), oracles)
+
+
+def inside(space, descriptions):
+    conditions = space.circuit.cone()
+    conditions.add_outputs(conditions.include(space.circuit, conditions.inputs, space.conditions))
+    return conditions.simulate(descriptions).all(axis=1)
+
+
+def frequencies(space, samples):
+    everything = all_points(space.universal.bits)
+    members = np.flatnonzero(inside(space, everything))
+    counts = np.bincount(samples @ (1 << np.arange(samples.shape[1]))[::-1], minlength=len(everything))
+    assert counts[members].sum() == len(samples)
+    return counts[members]
+
+
+def test_rejection_is_uniform_before_and_after_it_lists_the_space(space):
+    sampler, methods = open_sampler("auto", space, np.random.default_rng(0), 1), []
+    for index in [None, 0, 11, 5, 3, 8, 14]:
+        if index is not None:
+            space.add(Example(POINTS[index], LABELS[index]))
+        draws = [sampler.draw(100, 0.01) for _ in range(200)]
+        counts = frequencies(space, np.vstack(draws))
+        assert chisquare(counts).pvalue > 1e-4
+        assert sampler.log2_count == pytest.approx(np.log2(len(counts)), abs=0.6)
+        methods.append(sampler.method)
+    assert (methods[0], methods[-1]) == ("rejection", "listing")
+    assert space.oracles.ledger.queries.np == 0
+
+
+def test_the_switch_to_hashing_and_then_to_listing(space, monkeypatch):
+    monkeypatch.setattr(rejection.RejectionSampler, "draw", lambda self, count: None)
+    monkeypatch.setattr(samplers, "_FIRST_LISTING", 1)
+    for index in [0, 11, 5, 3, 8, 14, 1, 6, 9]:
+        space.add(Example(POINTS[index], LABELS[index]))
+    sampler = open_sampler("auto", space, np.random.default_rng(0), 1)
+    counts = frequencies(space, sampler.draw(1500, 0.01))
+    assert sampler.method == "hashing"
+    assert counts.max() <= 2 * counts.mean()
+    assert chisquare(frequencies(space, sampler.draw(1500, 0.01))).pvalue > 1e-4
+    assert sampler.method == "listing"
+
+
+@pytest.mark.parametrize("name", ["auto", "hashing", "walk"])
+def test_samples_follow_the_space_until_it_is_empty(space, name):
+    sampler = open_sampler(name, space, np.random.default_rng(0), 1)
+    for point, label in zip(POINTS[::2], LABELS[::2], strict=True):
+        space.add(Example(point, label))
+        samples = sampler.draw(20, 0.01)
+        assert len(samples) == 20
+        assert inside(space, samples).all()
+        assert len(np.unique(samples, axis=0)) > 1
+    space.add(Example(POINTS[0], ~LABELS[0]))
+    assert len(sampler.draw(20, 0.01)) == 0
+
+
+def test_screening_descriptions_of_several_words():
+    rng = np.random.default_rng(0)
+    with Oracles(None, Ledger()) as oracles:
+        space = VersionSpace(Universal(DNF(1, monotone=True), 150), oracles)
+        for point in np.arange(150) % 40 != np.arange(14)[:, None]:
+            space.add(Example(point, np.array([False])))
+        descriptions = random_points(rng, 1500, 151)
+        descriptions[:, 0] = rng.random(1500) < 0.9
+        expected = np.flatnonzero(inside(space, descriptions))
+        assert 0 < len(expected) < 1500
+        assert Screen(space).passing(to_rows(descriptions)).tolist() == expected.tolist()
+        assert set(Screen(space).passing(to_rows(descriptions), known=70)) > set(expected)
+        assert (from_rows(to_rows(descriptions), 151) == descriptions).all()
