@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits import FALSE, TRUE, Bits, Circuit, Signal, Words
-from nporacle.circuits.simulation import pack, unpack
+from nporacle.circuits.simulation import pack
 from nporacle.encodings.concept_class import ConceptClass
 from nporacle.errors import UsageError
 from nporacle.ledger import Ledger
@@ -71,11 +71,11 @@ class Universal:
                 built[description.tobytes()] = self.values(circuit, constants(description), circuit.inputs)
         return [[built[row.tobytes()][output] for row in descriptions] for output in range(self.outputs)]
 
-    def values_at(self, descriptions: Bits, point: Bits) -> Bits:
-        """Each concept's outputs at one point."""
-        packed = pack(descriptions)
-        x = np.repeat(-point[:, None].astype(np.uint64), packed.shape[1], axis=1)
-        return unpack(self.circuit.simulate_words(np.vstack([x, packed])), len(descriptions))
+    def table(self, descriptions: Bits, points: Bits) -> Bits:
+        """The concepts' values, indexed by point, description and output."""
+        values = self._simulate(pack(descriptions), points)
+        bits = np.unpackbits(values.view(np.uint8), axis=2, count=len(descriptions), bitorder="little")
+        return bits.view(np.bool_).transpose(1, 2, 0)
 
     def agreement(self, descriptions: Bits, points: Bits, labels: Bits) -> NDArray[np.int64]:
         """For each point, how many of the concepts give exactly its labels."""
@@ -101,11 +101,15 @@ class Universal:
         for start in range(0, len(points), step):
             self._ledger.check_deadline()
             part = slice(start, start + step)
-            x = np.repeat(-points[part].T.astype(np.uint64), words, axis=1)
-            values = self.circuit.simulate_words(np.vstack([x, np.tile(packed, len(points[part]))]))
-            picked = pick(part, values.reshape(self.outputs, -1, words))
+            picked = pick(part, self._simulate(packed, points[part]))
             counts.append(np.bitwise_count(picked & present).sum(axis=2, dtype=np.int64).T)
         return np.vstack(counts)
+
+    def _simulate(self, packed: Words, points: Bits) -> Words:
+        """Packed descriptions in; their values out, indexed by output, point and word."""
+        x = np.repeat(-points.T.astype(np.uint64), packed.shape[1], axis=1)
+        values = self.circuit.simulate_words(np.vstack([x, np.tile(packed, len(points))]))
+        return values.reshape(self.outputs, len(points), packed.shape[1])
 
 
 class _BoundedCircuit(Circuit):

@@ -7,6 +7,7 @@ import numpy as np
 
 from nporacle.circuits import Bits, Circuit, Signal
 from nporacle.circuits.clauses import Encoder
+from nporacle.encodings.clause_log import ClauseLog
 from nporacle.encodings.universal import Universal, constants
 from nporacle.formats.dimacs import Formula
 from nporacle.oracle import Oracle, Oracles
@@ -33,45 +34,30 @@ class VersionSpace:
         self.description = list(self.circuit.inputs)
         self.conditions = [universal.validity(self.circuit, self.description)]
         self.examples: list[Example] = []
-        self._clauses = _ClauseList()
+        self._clauses = ClauseLog(oracles)
         self._encoder = Encoder(self.circuit, self._clauses)
         self.variables = self._encoder.literals(self.description)
         """The description bits, as variables of `formula` and `solver`."""
         self._encoded = 0
-        self._solver: Oracle | None = None
-        self._solver_has = (0, 0)  # variables and clauses
         for example in examples:
             self.add(example)
 
     def add(self, example: Example) -> None:
         self.oracles.ledger.check_deadline()
         self.examples.append(example)
-        self.conditions.append(self.agrees(example))
-
-    def agrees(self, example: Example) -> Signal:
-        """The signal that says a description agrees with `example`, without requiring it."""
         values = self.universal.values(self.circuit, self.description, constants(example.point))
-        return self.circuit.all_(value ^ (not label) for value, label in zip(values, example.labels, strict=True))
+        agrees = (value ^ (not label) for value, label in zip(values, example.labels, strict=True))
+        self.conditions.append(self.circuit.all_(agrees))
 
     def formula(self) -> Formula:
         """Clauses whose models, projected on the description bits, are the space."""
         self._encode()
-        return Formula(self._clauses.variables, list(self._clauses.clauses), [], self.variables)
-
-    def literals(self, signals: Sequence[Signal]) -> list[int]:
-        """Literals of `solver` for signals of `circuit`. Ask for the solver afterwards."""
-        return self._encoder.literals(signals)
+        return self._clauses.formula(self.variables)
 
     def solver(self) -> Oracle:
         """One incremental solver that holds the space. Ask it under assumptions; add nothing to it."""
         self._encode()
-        if self._solver is None:
-            self._solver = self.oracles.open()
-        variables, clauses = self._solver_has
-        self._solver.new_variables(self._clauses.variables - variables)
-        self._solver.add_clauses(self._clauses.clauses[clauses:])
-        self._solver_has = (self._clauses.variables, len(self._clauses.clauses))
-        return self._solver
+        return self._clauses.solver()
 
     def find(self) -> Bits | None:
         """Any description in the space, by one NP query. None if the space is empty."""
@@ -82,8 +68,7 @@ class VersionSpace:
         return np.zeros((0, self.universal.bits), np.bool_)
 
     def close(self) -> None:
-        if self._solver is not None:
-            self._solver.close()
+        self._clauses.close()
 
     def _encode(self) -> None:
         while self._encoded < len(self.conditions):
@@ -92,14 +77,3 @@ class VersionSpace:
             self._encoded += 1
 
 
-class _ClauseList:
-    def __init__(self) -> None:
-        self.variables = 0
-        self.clauses: list[list[int]] = []
-
-    def new_variable(self) -> int:
-        self.variables += 1
-        return self.variables
-
-    def add_clause(self, literals: Iterable[int]) -> None:
-        self.clauses.append(list(literals))

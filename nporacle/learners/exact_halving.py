@@ -55,7 +55,7 @@ def learn(context: Context, outputs: Outputs, parameters: NoParameters) -> Itera
                     yield from with_single_concept(context, growing, learned, hypothesis)
                     return
                 growing.add(answer)
-                members = members[(universal.values_at(members, answer.point) == answer.labels).all(axis=1)]
+                members = members[(universal.table(members, answer.point[None])[0] == answer.labels).all(axis=1)]
             if not growing.grow():
                 yield Learned(outputs, Status.NO_CONCEPT, bounds={"equivalence": bound}, details=growing.details())
                 return

@@ -18,10 +18,10 @@ import numpy as np
 from nporacle.circuits import Bits
 from nporacle.errors import UsageError
 from nporacle.formats.dimacs import Formula
-from nporacle.oracle import Oracles
+from nporacle.oracle import Oracles, Verdict
 from nporacle.sampling.cells import add_hash, list_models, load, projection, random_hash, row_reduce
 
-__all__ = ["HashSampler", "sample_models"]
+__all__ = ["HashSampler", "OutOfReach", "sample_models"]
 
 # Shares of the hit rate at the largest μ allowed. The level moves to keep the real rate between these two.
 _TOO_FULL, _TOO_EMPTY = 0.75, 0.35
@@ -29,6 +29,10 @@ _TOO_FULL, _TOO_EMPTY = 0.75, 0.35
 _ALTERNATIVES = (0.85, 0.7, 0.55, 0.4, 0.2)
 _BATCH = 6
 _MOST_LISTED = 10_000
+
+
+class OutOfReach(Exception):
+    """A cell was too hard for the budget of conflicts."""
 
 
 @dataclass
@@ -41,13 +45,21 @@ class HashSampler:
     """Draws independent models, each with a probability within a factor 1 + ε of uniform.
 
     With `two_sided` off, only the upper bound holds. That is all δ-Halving needs, at half the cost. The number of
-    XORs is kept from one draw to the next, as a first guess.
+    XORs is kept from one draw to the next, as a first guess. If a cell takes the solver over `conflicts`, the whole
+    draw is given up with `OutOfReach`: to skip only that cell would bias the samples.
     """
 
-    def __init__(self, oracles: Oracles, rng: np.random.Generator, epsilon: float, two_sided: bool = True) -> None:
+    def __init__(
+        self,
+        oracles: Oracles,
+        rng: np.random.Generator,
+        epsilon: float,
+        two_sided: bool = True,
+        conflicts: int | None = None,
+    ) -> None:
         if not 0.01 <= epsilon < math.inf:
             raise UsageError(f"the sampler's epsilon must be at least 0.01, not {epsilon}")
-        self._oracles, self._rng = oracles, rng
+        self._oracles, self._rng, self._conflicts = oracles, rng, conflicts
         self._most_per_cell = epsilon / (1 + epsilon) if two_sided else min(2 * epsilon / (1 + epsilon), 1)
         self._crowded_rate = self._most_per_cell - self._most_per_cell**2 / 2
         self._level: int | None = None
@@ -83,8 +95,10 @@ class HashSampler:
             return None
         with load(formula, self._oracles, hashed=True) as oracle:
             add_hash(oracle, rows, variables)
-            model = oracle.find(purpose="sample")
-            return None if model is None else model.values(variables)
+            answer = oracle.solve(purpose="sample", conflicts=self._conflicts)
+        if answer.verdict is Verdict.UNKNOWN:
+            raise OutOfReach
+        return None if answer.model is None else answer.model.values(variables)
 
     def _search(self, formula: Formula, deepest: int) -> int:
         """Roughly where cells turn empty, approached from the full side."""

@@ -37,19 +37,21 @@ class Sampler(Protocol):
         """
 
 
-def open_sampler(name: SamplerName, space: VersionSpace, rng: np.random.Generator, epsilon: float) -> Sampler:
+def open_sampler(
+    name: SamplerName, space: VersionSpace, rng: np.random.Generator, epsilon: float, conflicts: int | None = None
+) -> Sampler:
+    """With `conflicts`, a draw raises `OutOfReach` when hashing meets a cell that takes more."""
     if name == "walk":
         return WalkSampler(space, rng)
-    hashing = _Hashing(space, rng, epsilon)
+    hashing = _Hashing(space, rng, HashSampler(space.oracles, rng, epsilon, two_sided=False, conflicts=conflicts))
     return hashing if name == "hashing" else _Cheapest(space, rng, hashing)
 
 
 class _Hashing:
     """The NP oracle alone: XOR cells while the space is large, then one listing, filtered from there on."""
 
-    def __init__(self, space: VersionSpace, rng: np.random.Generator, epsilon: float) -> None:
-        self._space, self._rng = space, rng
-        self._cells = HashSampler(space.oracles, rng, epsilon, two_sided=False)
+    def __init__(self, space: VersionSpace, rng: np.random.Generator, cells: HashSampler) -> None:
+        self._space, self._rng, self._cells = space, rng, cells
         self._screen = Screen(space)
         self.members: Bits | None = None
         self.log2_count = math.inf

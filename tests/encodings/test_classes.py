@@ -38,7 +38,7 @@ def descriptions_and_functions(concept_class, inputs):
     with Oracles(None, Ledger()) as oracles:
         members = RejectionSampler(VersionSpace(universal, oracles), np.random.default_rng(0)).members()
     tables = sum(
-        universal.values_at(members, point)[:, 0].astype(np.int64) << place
+        universal.table(members, point[None])[0][:, 0].astype(np.int64) << place
         for place, point in enumerate(all_points(inputs))
     )
     return members, set(tables.tolist())
@@ -139,7 +139,7 @@ def test_clauses_describe_the_same_space_as_simulation(spec):
         for point in all_points(3)[[1, 4, 6]]:
             label = point[[0]] ^ point[[1]]
             space.add(Example(point, label))
-            members = members[universal.values_at(members, point)[:, 0] == label]
+            members = members[universal.table(members, point[None])[0][:, 0] == label]
         listed = list_models(space.formula(), oracles, 10_000)
     assert len(members) > 1
     assert sorted(listed.tolist()) == sorted(members.tolist())

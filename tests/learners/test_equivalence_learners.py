@@ -65,7 +65,7 @@ def worst_cuts(monkeypatch, seed, **options):
     points, universal, cuts = all_points(5), Universal(DNF(2), 5), []
     with Oracles(None, Ledger()) as oracles:
         members = RejectionSampler(VersionSpace(universal, oracles), np.random.default_rng(0)).members()
-    tables = np.hstack([universal.values_at(members, point) for point in points])
+    tables = np.hstack([universal.table(members, point[None])[0] for point in points])
     ask = CountedTeacher.equivalence
 
     def watched(self, hypothesis, outputs):

@@ -1,0 +1,36 @@
+"""The oracle-guided loop (Jha, Gulwani, Seshia and Tiwari 2010): ask any input on which two consistent concepts differ.
+
+It is the baseline for `splitter`. A query is sure to rule out only one concept, so the bound is |C| - 1 membership
+queries, or 2^n if that is less.
+"""
+
+from collections.abc import Iterator
+
+from nporacle.encodings import VersionSpace
+from nporacle.encodings.rivals import Rivals
+from nporacle.learners.base import Context, Learned, Learner, NoParameters, Outputs, by_group
+from nporacle.learners.questioning import Ask, Settled, question
+
+__all__ = ["LEARNER"]
+
+
+class _AnyDifference:
+    def __init__(self, space: VersionSpace) -> None:
+        self._space = space
+        self._rivals = Rivals(space)
+
+    def step(self) -> Ask | Settled | None:
+        if (description := self._space.find()) is None:
+            return None
+        rival = self._rivals.find(description)
+        return Settled(description) if rival is None else Ask(rival.point)
+
+    def close(self) -> None:
+        self._rivals.close()
+
+
+def learn(context: Context, outputs: Outputs, parameters: NoParameters) -> Iterator[Learned]:
+    return question(context, outputs, _AnyDifference)
+
+
+LEARNER = Learner(by_group(learn), takes_class=True, default_class="dnf")

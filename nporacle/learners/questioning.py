@@ -1,0 +1,70 @@
+"""The loop that the membership learners of a class share, and its honest ending."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from nporacle.circuits import Bits
+from nporacle.encodings import Example, VersionSpace
+from nporacle.learners.base import Context, Learned, Outputs, Progress, Status
+from nporacle.teachers.interface import Accepted
+
+__all__ = ["Ask", "Questioner", "Settled", "question"]
+
+
+@dataclass(frozen=True)
+class Ask:
+    point: Bits
+    bits_left: float | None = None
+    note: str | None = None
+    """A shortcut taken in choosing it."""
+
+
+@dataclass(frozen=True)
+class Settled:
+    """No question is left to ask."""
+
+    description: Bits
+    is_proved: bool = True
+    """Whether the oracle showed that no consistent concept differs from this one."""
+    note: str | None = None
+
+
+class Questioner(Protocol):
+    """Chooses the membership queries for one version space."""
+
+    def step(self) -> Ask | Settled | None:
+        """None if the oracle shows that no concept is consistent."""
+
+    def close(self) -> None: ...
+
+
+def question(context: Context, outputs: Outputs, start: Callable[[VersionSpace], Questioner]) -> Iterator[Learned]:
+    """Query until one function is left, then spot-check it. A failed check is one more example."""
+    notes: dict[str, None] = {}
+    with context.growing_space() as growing:
+        while True:
+            with closing(start(growing.space)) as questioner:
+                while (step := questioner.step()) is not None:
+                    if step.note:
+                        notes[step.note] = None
+                    if isinstance(step, Ask):
+                        stage = str(growing.concept_class)
+                        context.report(Progress(outputs, len(growing.space.examples) + 1, stage, step.bits_left))
+                        growing.add(Example(step.point, context.teacher.membership(step.point[None])[0, outputs]))
+                        continue
+                    hypothesis = growing.space.universal.concept(step.description)
+                    answer = context.teacher.check(hypothesis, outputs)
+                    if isinstance(answer, Accepted):
+                        details = growing.details(step.description)
+                        learned = Learned.accepted(outputs, hypothesis, answer, details=details, notes=list(notes))
+                        # A size that was grown may have stopped short of a rare term, so it earns no more.
+                        if learned.status is Status.APPROXIMATE and growing.is_fixed and step.is_proved:
+                            learned = replace(learned, status=Status.EXACT_IN_CLASS)
+                        yield learned
+                        return
+                    growing.add(answer)
+            if not growing.grow():
+                yield Learned(outputs, Status.NO_CONCEPT, details=growing.details())
+                return

@@ -1,0 +1,105 @@
+"""Exact learning from membership queries and the NP oracle (Theorem 6.11 of Tamon 1996).
+
+If some learner needs at most N queries, every version space has an input that splits off 1/(2N) of it. Sampled
+concepts show where, so O(N ln |C|) queries suffice. N is not known, so there is no number to report as the bound.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from nporacle.circuits import Bits
+from nporacle.encodings import Thresholds, VersionSpace
+from nporacle.encodings.rivals import Rival, Rivals
+from nporacle.learners.base import Context, Learned, Learner, Outputs, by_group
+from nporacle.learners.questioning import Ask, Questioner, Settled, question
+from nporacle.learners.splits import Split, improve_split, search_split
+from nporacle.sampling.cells import list_models
+from nporacle.sampling.hashing import HashSampler, OutOfReach
+from nporacle.sampling.samplers import SamplerName, open_sampler
+
+__all__ = ["LEARNER", "Parameters"]
+
+_RISK = 0.05
+_RIVALS = 16
+_UNGUARANTEED = "Some queries were chosen on samples with no tolerance, so their number was not guaranteed."
+
+
+@dataclass(frozen=True)
+class Parameters:
+    samples: Annotated[int, Field(ge=2, le=4096)] = 64
+    epsilon: Annotated[float, Field(ge=0.01, le=1e6)] = 1.0
+    """The sampler's tolerance."""
+    sampler: SamplerName = "auto"
+    conflicts: Annotated[int, Field(ge=1)] = 1_000
+    """With `auto`, what one hash cell may cost before that round falls back on the walk."""
+
+
+class _EvenSplit:
+    def __init__(self, space: VersionSpace, rng: np.random.Generator, parameters: Parameters) -> None:
+        self._space, self._rng, self._parameters = space, rng, parameters
+        self._conflicts = parameters.conflicts if parameters.sampler == "auto" else None
+        self._sampler = open_sampler(parameters.sampler, space, rng, parameters.epsilon, self._conflicts)
+        self._walk = open_sampler("walk", space, rng, parameters.epsilon)
+        self._rivals = Rivals(space)
+
+    def step(self) -> Ask | Settled | None:
+        sampler = self._sampler
+        try:
+            committee = sampler.draw(self._parameters.samples, _RISK)
+        except OutOfReach:
+            sampler = self._walk
+            committee = sampler.draw(self._parameters.samples, _RISK)
+        if not len(committee):
+            return None
+        is_guaranteed = sampler.method != "walk"
+        split = self._split(committee)
+        if split.largest == len(committee):
+            # One function may own nearly all the descriptions, so set it against the others.
+            if (rival := self._rivals.find(committee[0])) is None:
+                return Settled(committee[0])
+            rivals = self._sample_rivals(committee[0]) if is_guaranteed else None
+            is_guaranteed = rivals is not None
+            split = self._split_off(committee[0], rival, rivals)
+        bits_left = sampler.log2_count if sampler.log2_count < math.inf else None
+        return Ask(split.point, bits_left, None if is_guaranteed else _UNGUARANTEED)
+
+    def close(self) -> None:
+        self._rivals.close()
+
+    def _split(self, committee: Bits) -> Split:
+        space = self._space
+        table = partial(space.universal.table, committee)
+        return improve_split(space, committee, search_split(table, space.universal.inputs, space.examples, self._rng))
+
+    def _sample_rivals(self, description: Bits) -> Bits | None:
+        formula, oracles = self._rivals.formula(description), self._space.oracles
+        if (listed := list_models(formula, oracles, 2 * _RIVALS)) is not None:
+            return listed
+        try:
+            return HashSampler(oracles, self._rng, self._parameters.epsilon, False, self._conflicts).draw(formula, _RIVALS, _RISK)
+        except OutOfReach:
+            return None
+
+    def _split_off(self, description: Bits, rival: Rival, rivals: Bits | None) -> Split:
+        """The input on which most rivals leave `description`; at the least, one on which `rival` does."""
+        if rivals is not None:
+            committee = np.vstack([np.tile(description, (len(rivals), 1)), rivals])
+            if (split := self._split(committee)).largest < len(committee):
+                return split
+        return Split(rival.point, 1)
+
+
+def learn(context: Context, outputs: Outputs, parameters: Parameters) -> Iterator[Learned]:
+    def start(space: VersionSpace) -> Questioner:
+        return _EvenSplit(space, context.rng, parameters)
+
+    return question(context, outputs, start)
+
+
+LEARNER = Learner(by_group(learn), Parameters, takes_class=True, default_class="dnf")
