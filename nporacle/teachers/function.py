@@ -1,46 +1,38 @@
 """A Python function as a target."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from nporacle.circuits import Bits, bit_string
 from nporacle.errors import TargetError
-from nporacle.ledger import Ledger
-from nporacle.teachers.target import Target
+from nporacle.teachers.black_box import BlackBox
+from nporacle.teachers.identity import function_identity
 
 __all__ = ["FunctionTarget"]
 
 _ROWS_PER_CALL = 1 << 16
 
 
-class FunctionTarget(Target):
+class FunctionTarget(BlackBox):
     """`function` maps a tuple of 0s and 1s to a bit, or to a sequence of bits.
 
     If `vectorized`, it maps a Boolean array with one input a row to an array with one bit, or one row, for each.
     """
 
     def __init__(self, function: Callable[[Any], Any], inputs: int | Sequence[str], vectorized: bool = False) -> None:
+        super().__init__(inputs)
         self._function, self._vectorized = function, vectorized
-        self._ledger = Ledger()
-        self.input_names = list(inputs) if isinstance(inputs, Sequence) else [f"x{index}" for index in range(inputs)]
-        self.output_names, self.has_names = [], False
 
-    def open(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        # Only an answer shows how many outputs there are.
-        ledger.charge("check")
-        answer = self._call(np.zeros((1, len(self.input_names)), np.bool_))
-        self.output_names = [f"y{position}" for position in range(answer.shape[1])]
+    def identity(self) -> dict[str, str]:
+        return function_identity(self._function)
 
-    def evaluate(self, points: Bits) -> Bits:
-        answers = np.empty((len(points), len(self.output_names)), np.bool_)
+    def stream(self, points: Bits) -> Iterator[Bits]:
         step = _ROWS_PER_CALL if self._vectorized else 1
         for start in range(0, len(points), step):
             self._ledger.check_deadline()
-            answers[start : start + step] = self._call(points[start : start + step])
-        return answers
+            yield self._call(points[start : start + step])
 
     def _call(self, points: Bits) -> Bits:
         try:

@@ -1,9 +1,11 @@
 """Targets: the hidden functions themselves. Teachers hold them; learners never do."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 
 from nporacle.circuits import Bits, Circuit
 from nporacle.ledger import Ledger
+from nporacle.teachers.identity import circuit_digest
 
 __all__ = ["CircuitTarget", "Target"]
 
@@ -26,6 +28,16 @@ class Target(ABC):
     @abstractmethod
     def evaluate(self, points: Bits) -> Bits:
         """One row of outputs for each row of inputs."""
+
+    def stream(self, points: Bits) -> Iterator[Bits]:
+        """The rows of `evaluate` in pieces, each as soon as it is known, so that a journal loses none."""
+        yield self.evaluate(points)
+
+    def identity(self) -> dict[str, str]:
+        """What, besides its ports, tells this target from another: a digest or short text for each named part."""
+        if self.circuit is not None:
+            return {"circuit": circuit_digest(self.circuit)}
+        return {"class": type(self).__qualname__, "name": self.name}
 
     def close(self) -> None:  # noqa: B027
         """Release what `open` took, even if that failed half-way."""
