@@ -1,0 +1,228 @@
+"""Grow and sift: finding a variable order from queries.
+
+Inputs not yet met are held at a random background, and that restriction is learned. A counterexample that it cannot
+explain shows further inputs that matter. They join the order, and the hypothesis is sifted, which asks nothing. So the
+order keeps up with the function, and no large diagram is ever learned in a poor one.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from nporacle.circuits import Bits, bit_string, random_points
+from nporacle.diagrams import Diagram
+from nporacle.diagrams.sifting import Sifter
+from nporacle.errors import TargetError
+from nporacle.learners.algebraic.classifier import Classifier
+from nporacle.learners.algebraic.evidence import Evidence
+from nporacle.learners.base import Context, Progress
+from nporacle.teachers.interface import Accepted
+
+__all__ = ["Grown", "Ordering", "grow"]
+
+Ordering = Literal["given", "seeded", "fresh"]
+"""Keep the target's order; start from that of a related output, and sift; or sift from nothing."""
+
+_FIRST_TESTS, _MOST_TESTS = 2, 32
+_PROBES = 16
+# Bits in one batch of queries.
+_BATCH = 1 << 23
+# Sifting visits about this many nodes in the time of one query.
+_VISITS_PER_QUERY = 16
+# Once this many variables agree with a related output's, all of that one's are taken in.
+_CONVINCING = 12
+
+
+@dataclass(frozen=True)
+class Grown:
+    diagram: Diagram
+    answer: Accepted | None
+    """None if the budget ran out, and the diagram is only the last hypothesis."""
+
+
+class _OutOfWork(Exception):
+    pass
+
+
+def grow(context: Context, evidence: Evidence, output: int, ordering: Ordering, work: float = math.inf) -> Grown:
+    """Learn one output with about `work` membership queries at most, repeats included."""
+    growth = _Growth(context, evidence, output, ordering, work)
+    try:
+        return growth.run()
+    except _OutOfWork:
+        return Grown(growth.hypothesis(), None)
+
+
+class _Growth:
+    """Points here are relative to the background: true marks an input that differs from it."""
+
+    def __init__(self, context: Context, evidence: Evidence, output: int, ordering: Ordering, work: float) -> None:
+        self._context, self._evidence, self._output, self._ordering = context, evidence, output, ordering
+        self._inputs, self._rng, self._work = context.teacher.inputs, context.rng, work
+        # Seeded outputs share a background, and so their queries often coincide.
+        self._background = random_points(self._rng, 1, self._inputs)[0] if ordering == "fresh" else evidence.points[0]
+        self._tests, self._rounds = _FIRST_TESTS, 0
+        self._relative: Diagram | None = None
+        self._sifted_nodes = self._sifted_cost = 0
+        value = context.teacher.membership(self._background[None])[0, output]
+        self._restart(Diagram.constant(value))
+
+    def hypothesis(self) -> Diagram:
+        return self._classifier.diagram().flipped(self._background).trimmed()
+
+    def run(self) -> Grown:
+        while True:
+            if not len(wrong := self._known_errors()) and not len(wrong := self._probe()):
+                diagram = self.hypothesis()
+                self._rounds += 1
+                self._context.report(Progress((self._output,), self._rounds, f"{diagram.decisions} nodes"))
+                self._spend(4 * diagram.decisions)
+                answer = self._evidence.challenge(diagram.circuit(self._inputs), self._output)
+                if isinstance(answer, Accepted):
+                    return Grown(diagram, answer)
+                if not len(wrong := self._errors(answer[None] ^ self._background)):
+                    raise self._contradiction(answer ^ self._background)
+            if len(errors := self._errors(wrong & self._classifier.inside)):
+                self._sweep(errors)
+            else:
+                self._extend(wrong)
+
+    # Finding errors
+
+    def _known_errors(self) -> Bits:
+        points = self._evidence.points ^ self._background
+        return points[self._classifier.evaluate(points) != self._evidence.labels[:, self._output]][-_PROBES:]
+
+    def _probe(self) -> Bits:
+        """Try the hypothesis with the inputs outside its order at random."""
+        outside = ~self._classifier.inside
+        if not outside.any():
+            return np.zeros((0, self._inputs), np.bool_)
+        points = self._classifier.random_tests(min(_PROBES + self._classifier.nodes // 8, _BATCH // self._inputs + 1))
+        return self._errors(points | random_points(self._rng, len(points), self._inputs) & outside)[:_PROBES]
+
+    def _errors(self, points: Bits) -> Bits:
+        return points[self._ask(points) != self._classifier.evaluate(points)]
+
+    # Repairing the restriction
+
+    def _sweep(self, errors: Bits) -> None:
+        """The tests let these errors through, so test harder, and everything again while that finds more."""
+        self._tests = min(self._tests + 1 + self._tests // 4, _MOST_TESTS)
+        self._settle(errors)
+        while True:
+            self._classifier.doubt(self._tests // 2)
+            if not self._settle(errors[:0]):
+                return
+
+    def _settle(self, errors: Bits) -> bool:
+        """Repair until no error is known and no test is due. Returns whether there was anything to repair."""
+        has_repaired = False
+        while True:
+            classifier = self._classifier
+            levels = len(classifier.order)
+            batch = min(2 + classifier.nodes // (4 * levels), _BATCH // (levels * self._inputs) + 1)
+            while len(errors) < batch and len(tests := classifier.due_tests(_BATCH // self._inputs)):
+                errors = np.vstack([errors, self._errors(tests)])
+            if not len(errors):
+                return has_repaired
+            has_repaired, truth = True, ~classifier.evaluate(errors)
+            classifier.repair(errors[self._rng.permutation(len(errors))[:batch]], self._tests)
+            errors = errors[classifier.evaluate(errors) != truth]
+            self._spend(levels + classifier.nodes // 64)
+            if self._ordering != "given" and classifier.nodes > 3 * self._sifted_nodes + 50 * levels:
+                self._restart(self._sifted(classifier.diagram()))
+                self._classifier.doubt(1)
+
+    # Growing the order
+
+    def _extend(self, wrong: Bits) -> None:
+        """Take in the variables that make the difference between these points and their restrictions."""
+        diagram = self._classifier.diagram()
+        # A few at once while mistakes in the order are cheap, or a known order is being followed.
+        wanted = 4 if diagram.decisions < 24 or self._ordering == "given" or self._is_following(diagram) else 1
+        inside, new, witnesses = self._classifier.inside.copy(), list[int](), []
+        for point in wrong:
+            if len(new) < wanted:
+                found, witness = self._relevant(point, inside)
+                inside[found] = True
+                new += found
+                witnesses.append(witness)
+        if not new:
+            raise self._contradiction(wrong[0])
+        if self._ordering == "given":
+            order = sorted(diagram.order + new)
+        else:
+            diagram = self._sifted(diagram, only_if_grown=True)
+            order = self._placed(diagram, new)
+        self._restart(diagram.padded(order))
+        self._classifier.doubt(self._tests, sorted(set(order) - set(diagram.order)))
+        self._settle(self._errors(np.vstack([*witnesses, wrong & self._classifier.inside])))
+
+    def _relevant(self, point: Bits, inside: Bits) -> tuple[list[int], Bits]:
+        """A few variables outside that change the value of the restricted point, and that point with them set."""
+        base, found = point & inside, list[int]()
+        rest = self._rng.permutation(np.flatnonzero(point & ~inside))
+        target = self._ask(point[None])[0]
+        while len(rest) and self._ask(base[None])[0] != target:
+            too_few, enough = 0, len(rest)
+            while enough - too_few > 1:
+                middle, trial = (too_few + enough) // 2, base.copy()
+                trial[rest[:middle]] = True
+                too_few, enough = (too_few, middle) if self._ask(trial[None])[0] == target else (middle, enough)
+            found.append(int(rest[too_few]))
+            base[rest[too_few]], rest = True, rest[:too_few]
+        return found, base
+
+    def _placed(self, diagram: Diagram, new: list[int]) -> list[int]:
+        """An order with the new variables: beside their neighbours in a related output, or else at the top."""
+        order = list(diagram.order)
+        if self._ordering == "seeded" and len(order) < _CONVINCING:
+            self._relative = self._evidence.relative(order + new)
+        model = [] if self._relative is None else self._relative.order
+        if len(order) < _CONVINCING <= len(order + new) and len(set(order + new) - set(model)) <= _CONVINCING // 3:
+            new = list(dict.fromkeys(new + [variable for variable in model if variable not in order]))
+        place, missing = 0, set(new)
+        for variable in model:
+            if variable in missing:
+                order.insert(place, variable)
+            if variable in order:
+                place = order.index(variable) + 1
+        return [variable for variable in new if variable not in order] + order
+
+    def _is_following(self, diagram: Diagram) -> bool:
+        return self._relative is not None and diagram.decisions < 2 * self._relative.decisions + 16
+
+    def _sifted(self, diagram: Diagram, only_if_grown: bool = False) -> Diagram:
+        sifter = Sifter(diagram, self._context.ledger)
+        if self._relative is not None and self._is_following(diagram):
+            sifter.sift(sorted(set(diagram.order) - set(self._relative.order)))
+        elif not only_if_grown or sifter.cost > 1.15 * self._sifted_cost:
+            for block in (1, 2, 3) if diagram.decisions > 64 else (1,):
+                sifter.sift(block=block)
+            self._sifted_cost = sifter.cost
+        else:
+            sifter.sift(diagram.order[:1])
+        self._spend(sifter.work // _VISITS_PER_QUERY)
+        return sifter.diagram()
+
+    def _restart(self, guide: Diagram) -> None:
+        self._classifier = Classifier(self._ask, self._inputs, guide, self._rng)
+        self._sifted_nodes = guide.nodes
+
+    # Asking
+
+    def _ask(self, points: Bits) -> Bits:
+        self._spend(len(points))
+        return self._context.teacher.membership(points ^ self._background)[:, self._output]
+
+    def _spend(self, work: int) -> None:
+        self._context.ledger.check_deadline()
+        self._work -= work
+        if self._work < 0:
+            raise _OutOfWork
+
+    def _contradiction(self, point: Bits) -> TargetError:
+        return TargetError(f"the target gave two different answers on input {bit_string(point ^ self._background)}")

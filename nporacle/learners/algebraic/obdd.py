@@ -1,0 +1,36 @@
+"""Ordered decision diagrams, from membership and equivalence queries.
+
+In a fixed order the queries are polynomial in the size of the target's diagram in that order (Gavaldà and Guijarro
+1995). By default the order is found on the way, which is a heuristic and has no such promise.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from nporacle.learners.algebraic.evidence import Evidence
+from nporacle.learners.algebraic.growth import grow
+from nporacle.learners.base import Context, Learned, Learner
+
+__all__ = ["LEARNER", "Parameters"]
+
+
+@dataclass(frozen=True)
+class Parameters:
+    order: Literal["learned", "given"] = "learned"
+    """Find an order by growing and sifting, or keep that of the target's inputs."""
+
+
+def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
+    evidence = Evidence(context)
+    for output in context.outputs:
+        grown = grow(context, evidence, output, "given" if parameters.order == "given" else "seeded")
+        if grown.answer is not None:
+            evidence.diagrams.append(grown.diagram)
+            details = {"nodes": grown.diagram.decisions, "order": grown.diagram.order}
+            yield Learned.accepted(
+                (output,), grown.diagram.circuit(context.teacher.inputs), grown.answer, details=details
+            )
+
+
+LEARNER = Learner(learn, Parameters)
