@@ -1,0 +1,48 @@
+"""`dualize`: the minimal DNF and CNF of a monotone function, from membership queries and the NP oracle."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from nporacle.api import learn
+from nporacle.binding import TargetSpec
+from nporacle.result import Result
+
+__all__ = ["Dualization", "NormalForms", "dualize"]
+
+
+@dataclass(frozen=True)
+class NormalForms:
+    """Each term or clause is a tuple of input names. The empty term is true, and the empty clause false."""
+
+    dnf: list[tuple[str, ...]]
+    cnf: list[tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Dualization:
+    forms: dict[str, NormalForms]
+    """By output name. An output that the budget left unfinished is absent."""
+    result: Result
+    """The run, with its status and query counts."""
+
+    @classmethod
+    def of(cls, result: Result) -> "Dualization":
+        names = result.circuit.input_names
+
+        def named(sets: list[list[int]]) -> list[tuple[str, ...]]:
+            return [tuple(names[position] for position in members) for members in sorted(sets, key=len)]
+
+        finished = [output for output in result.outputs if "dnf" in output.details]
+        return cls({o.name: NormalForms(named(o.details["dnf"]), named(o.details["cnf"])) for o in finished}, result)
+
+
+def dualize(target: TargetSpec, **options: Any) -> Dualization:
+    """Run `two-sided` on each output of a monotone target. The options are those of `learn`.
+
+    Raises `TargetError`, with a witness, if the answers show that the target is not monotone. A circuit too wide for
+    the spot checks to cover gets one closing equivalence query, so that its forms are proved.
+
+    >>> dualize("a & b | c").forms.popitem()[1]
+    NormalForms(dnf=[('c',), ('a', 'b')], cnf=[('a', 'c'), ('b', 'c')])
+    """
+    return Dualization.of(learn(target, learner="two-sided", forms=True, **{"prove": True, **options}))

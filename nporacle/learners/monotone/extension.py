@@ -1,0 +1,72 @@
+"""The monotone extension M_a (Definitions 6.8 and 6.9), as a DNF that grows a term at a time."""
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from nporacle.circuits import Bits, Circuit, Signal, Words
+
+__all__ = ["Extension", "packed_rows"]
+
+
+class Extension:
+    """M_a of some points: true at x if one of them lies between the origin a and x.
+
+    A term is the set of inputs in which its point differs from the origin.
+
+    >>> from nporacle.circuits import all_points
+    >>> extension = Extension(np.array([False, False, True]))
+    >>> extension.add(np.array([True, False, False]))
+    >>> all_points(3)[extension.covers(packed_rows(all_points(3)))].astype(int).tolist()
+    [[1, 0, 0], [1, 1, 0]]
+    """
+
+    def __init__(self, origin: Bits) -> None:
+        self.origin = origin
+        self.terms: list[list[int]] = []
+        self._packed_origin = packed_rows(origin[None])[0]
+        self._masks = np.zeros((4, len(self._packed_origin)), np.uint64)
+
+    def add(self, point: Bits) -> None:
+        if len(self.terms) == len(self._masks):
+            self._masks = np.concatenate([self._masks, self._masks])
+        away = point != self.origin
+        self._masks[len(self.terms)] = packed_rows(away[None])[0]
+        self.terms.append(np.flatnonzero(away).tolist())
+
+    def covers(self, rows: Words) -> Bits:
+        """Its value at each of these `packed_rows`."""
+        return self._covering_terms(rows) >= 0
+
+    def point_under(self, point: Bits) -> Bits:
+        """One of its points between the origin and a point that it covers."""
+        under = self.origin.copy()
+        under[self.terms[self._covering_terms(packed_rows(point[None]))[0]]] ^= True
+        return under
+
+    def term_signal(self, circuit: Circuit, term: list[int]) -> Signal:
+        return circuit.all_(circuit.inputs[position] ^ int(self.origin[position]) for position in term)
+
+    def _covering_terms(self, rows: Words) -> NDArray[np.int64]:
+        return _covering_terms(self._masks[: len(self.terms)], self._packed_origin, rows)
+
+
+def packed_rows(points: Bits) -> Words:
+    """One row of words for each point."""
+    packed = np.zeros((len(points), points.shape[1] // 64 * 8 + 8), np.uint8)
+    packed[:, : (points.shape[1] + 7) // 8] = np.packbits(points, axis=1)
+    return packed.view(np.uint64)
+
+
+@numba.njit(cache=True)
+def _covering_terms(masks: Words, origin: Words, rows: Words) -> NDArray[np.int64]:
+    found = np.full(len(rows), -1, np.int64)
+    for row in range(len(rows)):
+        for term in range(len(masks) - 1, -1, -1):
+            missing = np.uint64(0)
+            for word in range(len(origin)):
+                missing |= masks[term, word] & ~(rows[row, word] ^ origin[word])
+            if not missing:
+                found[row] = term
+                break
+    return found
