@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from nporacle.learners.base import Status as Status
     from nporacle.result import Interrupted as Interrupted
     from nporacle.result import Result as Result
+    from nporacle.teachers.iccad import IccadTarget as IccadTarget
+    from nporacle.teachers.program import ProgramTarget as ProgramTarget
     from nporacle.teachers.target import Target as Target
 
 # Names are imported on first use, so that a solver's child process does not load the whole package.
@@ -36,6 +38,8 @@ _MODULES = {
     "formats": ["parse_formula", "read_circuit", "write_circuit"],
     "learners.base": ["Status"],
     "result": ["Interrupted", "Result"],
+    "teachers.iccad": ["IccadTarget"],
+    "teachers.program": ["ProgramTarget"],
     "teachers.target": ["Target"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from nporacle.teachers.assembly import choose_examiners
 from nporacle.teachers.cache import CachedTeacher
 from nporacle.teachers.counted import CountedTeacher
 from nporacle.teachers.interface import Teacher
+from nporacle.teachers.journal import JournalledTarget
 from nporacle.teachers.sampled import Checking
 
 __all__ = ["learn"]
@@ -37,6 +39,7 @@ def learn(
     unknowns: str | None = None,
     inputs: int | Sequence[str] | None = None,
     vectorized: bool = False,
+    journal: str | PathLike[str] | None = None,
     outputs: Sequence[str] | None = None,
     teacher: str = "random",
     solver: SolverSpec | None = None,
@@ -68,6 +71,8 @@ def learn(
     concepts = _concept_class(learner, concept_class, sketch is not None, unknowns)
     netlist = sketch if sketch is None or isinstance(sketch, Circuit) else read_circuit(sketch, unknowns=True)
     box = make_target(target, inputs, vectorized)
+    if journal is not None:
+        box = JournalledTarget(box, Path(journal))
     learner_rng, teacher_rng = np.random.default_rng(seed).spawn(2)
     run = _Run()
 
@@ -86,6 +91,7 @@ def learn(
             seed,
             ledger.seconds,
             None if box.circuit is None else box.circuit.cone(run.outputs).gates,
+            box.replayed if isinstance(box, JournalledTarget) else None,
             run.notes(),
         )
 

@@ -45,6 +45,8 @@ class Result:
     seed: int
     seconds: float
     original_gates: int | None
+    replayed: int | None
+    """With a journal, how many of the queries it answered from earlier runs."""
     notes: list[str]
 
     def __repr__(self) -> str:
@@ -80,7 +82,12 @@ class Result:
 
     def record(self) -> dict[str, Any]:
         """The run as JSON values; see docs/record.md."""
-        optional = {"parameters": self.parameters, "error": self.error, "original_gates": self.original_gates}
+        optional = {
+            "parameters": self.parameters,
+            "error": self.error,
+            "original_gates": self.original_gates,
+            "replayed": self.replayed,
+        }
         return {
             "format": RECORD_FORMAT,
             "status": self.status.value,

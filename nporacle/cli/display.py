@@ -73,10 +73,12 @@ def show_result(result: Result) -> None:
             f"With probability {1 - promise.delta:.4g}, each tested output is wrong on at most {promise.epsilon:.2g} "
             f"of the inputs ({promise.distribution})."
         )
+    if result.replayed:
+        lines.append(f"The journal answered {result.replayed:,} of the queries and checks.")
     if result.error is not None:
         lines.append(f"Error on fresh examples: {result.error:.3g}.")
     if result.parameters:
-        lines.append("Unknowns: " + " ".join(f"{name}={value}" for name, value in result.parameters.items()))
+        lines.append("Parameters: " + " ".join(f"{name}={value}" for name, value in result.parameters.items()))
     for line in lines:
         console.print(line, soft_wrap=True)
 

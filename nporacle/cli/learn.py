@@ -16,7 +16,10 @@ from nporacle.formats import check_output_path, write_circuit
 from nporacle.learners.registry import DEFAULT_LEARNER, LEARNERS, make_parameters
 from nporacle.result import Interrupted, Result
 from nporacle.teachers.assembly import TEACHERS
+from nporacle.teachers.iccad import IccadTarget
+from nporacle.teachers.program import ProgramTarget
 from nporacle.teachers.sampled import Checking
+from nporacle.teachers.target import Target
 
 
 def _option(metavar: str, text: str, panel: str, *names: str) -> Any:
@@ -24,7 +27,16 @@ def _option(metavar: str, text: str, panel: str, *names: str) -> Any:
 
 
 def learn(
-    target: Annotated[str, typer.Argument(metavar="TARGET", help="A circuit file, or a formula such as 'a & ~b | c'.")],
+    target: Annotated[
+        str | None, typer.Argument(metavar="TARGET", help="A circuit file, or a formula such as 'a & ~b | c'.")
+    ] = None,
+    program: Annotated[str | None, _option("COMMAND", "Learn this program in place of a TARGET.", "Black box")] = None,
+    inputs: Annotated[int | None, _option("N", "The bits in each line that the program reads.", "Black box")] = None,
+    io_info: Annotated[
+        Path | None, _option("FILE", "Its ports, for the ICCAD 2019 file protocol.", "Black box")
+    ] = None,
+    answer_timeout: Annotated[float, _option("SECONDS", "How long it may stay silent.", "Black box")] = 60,
+    journal: Annotated[Path | None, _option("FILE", "Store every answer here, and replay them.", "Black box")] = None,
     out: Annotated[
         Path | None, _option("FILE", "Write the circuit; the suffix picks the format.", "Result", "-o", "--out")
     ] = None,
@@ -63,7 +75,7 @@ def learn(
     """Learn a hidden circuit by asking it questions. Exits with 0 if it was learned, and 1 if not."""
     if out is not None:
         check_output_path(out)
-        _refuse_overwriting(out, [target, sketch])
+        _refuse_overwriting(out, [target, sketch, io_info, journal])
     given = {"sampler": sampler, "epsilon": epsilon, "delta": delta}
     parameters: dict[str, Any] = pairs("--set", settings)
     make_parameters(learner, parameters)  # so that --set cannot reach another argument of `learn`
@@ -71,11 +83,12 @@ def learn(
     try:
         with LiveProgress() as progress:
             result = api.learn(
-                target,
+                _target(target, program, inputs, io_info, answer_timeout),
                 learner=learner,
                 concept_class=concept_class,
                 sketch=sketch,
                 unknowns=unknowns,
+                journal=journal,
                 outputs=None if outputs is None else [name.strip() for name in outputs.split(",")],
                 teacher=teacher,
                 solver=solver,
@@ -100,6 +113,26 @@ def learn(
     else:
         show_result(result)
     sys.exit(0 if result.learned else 1)
+
+
+def _target(
+    target: str | None, program: str | None, inputs: int | None, io_info: Path | None, answer_timeout: float
+) -> str | Target:
+    if program is None:
+        if target is None:
+            raise UsageError("name a TARGET to learn, or a --program")
+        if inputs is not None or io_info is not None:
+            raise UsageError("--inputs and --io-info describe a --program, and there is none")
+        return target
+    if target is not None:
+        raise UsageError(
+            f"give a TARGET or a --program, not both; if {target!r} belongs to the command, quote them together"
+        )
+    if io_info is not None and inputs is None:
+        return IccadTarget(program, io_info, answer_timeout)
+    if inputs is not None and io_info is None:
+        return ProgramTarget(program, inputs, answer_timeout)
+    raise UsageError("a --program needs either --inputs N or --io-info FILE")
 
 
 def _limits(texts: list[str] | None) -> dict[str, int]:

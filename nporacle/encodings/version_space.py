@@ -1,11 +1,11 @@
 """The descriptions that fit the answers so far."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from nporacle.circuits import Bits, Circuit, Signal
+from nporacle.circuits import Bits, Circuit
 from nporacle.circuits.clauses import Encoder
 from nporacle.encodings.clause_log import ClauseLog
 from nporacle.encodings.universal import Universal, constants
@@ -75,5 +75,3 @@ class VersionSpace:
             self.oracles.ledger.check_deadline()
             self._encoder.require(self.conditions[self._encoded])
             self._encoded += 1
-
-

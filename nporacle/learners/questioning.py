@@ -42,14 +42,13 @@ class Questioner(Protocol):
 
 def question(context: Context, outputs: Outputs, start: Callable[[VersionSpace], Questioner]) -> Iterator[Learned]:
     """Query until one function is left, then spot-check it. A failed check is one more example."""
-    notes: dict[str, None] = {}
+    notes: dict[str | None, None] = {}
     with context.growing_space() as growing:
         while True:
             with closing(start(growing.space)) as questioner:
                 while (step := questioner.step()) is not None:
-                    if step.note:
-                        notes[step.note] = None
                     if isinstance(step, Ask):
+                        notes[step.note] = None
                         stage = str(growing.concept_class)
                         context.report(Progress(outputs, len(growing.space.examples) + 1, stage, step.bits_left))
                         growing.add(Example(step.point, context.teacher.membership(step.point[None])[0, outputs]))
@@ -58,7 +57,8 @@ def question(context: Context, outputs: Outputs, start: Callable[[VersionSpace],
                     answer = context.teacher.check(hypothesis, outputs)
                     if isinstance(answer, Accepted):
                         details = growing.details(step.description)
-                        learned = Learned.accepted(outputs, hypothesis, answer, details=details, notes=list(notes))
+                        told = [note for note in [*notes, step.note] if note]
+                        learned = Learned.accepted(outputs, hypothesis, answer, details=details, notes=told)
                         # A size that was grown may have stopped short of a rare term, so it earns no more.
                         if learned.status is Status.APPROXIMATE and growing.is_fixed and step.is_proved:
                             learned = replace(learned, status=Status.EXACT_IN_CLASS)

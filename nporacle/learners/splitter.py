@@ -17,6 +17,7 @@ from nporacle.circuits import Bits
 from nporacle.encodings import Thresholds, VersionSpace
 from nporacle.encodings.rivals import Rival, Rivals
 from nporacle.learners.base import Context, Learned, Learner, Outputs, by_group
+from nporacle.learners.linear_splitter import LinearSplit
 from nporacle.learners.questioning import Ask, Questioner, Settled, question
 from nporacle.learners.splits import Split, improve_split, search_split
 from nporacle.sampling.cells import list_models
@@ -27,6 +28,8 @@ __all__ = ["LEARNER", "Parameters"]
 
 _RISK = 0.05
 _RIVALS = 16
+# The widest thresholds that are left to the SAT solver.
+_SAT_INPUTS = 7
 _UNGUARANTEED = "Some queries were chosen on samples with no tolerance, so their number was not guaranteed."
 
 
@@ -82,7 +85,9 @@ class _EvenSplit:
         if (listed := list_models(formula, oracles, 2 * _RIVALS)) is not None:
             return listed
         try:
-            return HashSampler(oracles, self._rng, self._parameters.epsilon, False, self._conflicts).draw(formula, _RIVALS, _RISK)
+            return HashSampler(oracles, self._rng, self._parameters.epsilon, False, self._conflicts).draw(
+                formula, _RIVALS, _RISK
+            )
         except OutOfReach:
             return None
 
@@ -97,6 +102,13 @@ class _EvenSplit:
 
 def learn(context: Context, outputs: Outputs, parameters: Parameters) -> Iterator[Learned]:
     def start(space: VersionSpace) -> Questioner:
+        concept_class = space.universal.concept_class
+        if (
+            isinstance(concept_class, Thresholds)
+            and parameters.sampler == "auto"
+            and space.universal.inputs > _SAT_INPUTS
+        ):
+            return LinearSplit(space, concept_class, context.rng)
         return _EvenSplit(space, context.rng, parameters)
 
     return question(context, outputs, start)

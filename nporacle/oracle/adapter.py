@@ -1,7 +1,9 @@
 """The oracle that learners call. It checks, cleans and counts once, for every back end."""
 
+import math
 import time
 from collections.abc import Callable, Iterable
+from itertools import chain
 from operator import index
 from typing import Literal, Self
 
@@ -15,11 +17,20 @@ from nporacle.oracle.session import Call, Solver
 from nporacle.oracle.worker import Worker
 from nporacle.oracle.xor import Xor, normal_xor, xor_clauses
 
-__all__ = ["Oracle", "Oracles"]
+__all__ = ["CleanClauses", "Oracle", "Oracles"]
 
 OracleKind = Literal["np", "teacher_np"]
 
 _CLAUSES_BETWEEN_CHECKS = 4096
+
+
+class CleanClauses(list[list[int]]):
+    """Clauses that are cleaned once, so that many oracles can take them quickly. Do not change them afterwards."""
+
+    def __init__(self, clauses: Iterable[Iterable[int]]) -> None:
+        super().__init__(list(dict.fromkeys(map(index, clause))) for clause in clauses)
+        is_plain = all(clause and 0 not in clause for clause in self)
+        self.highest = max(map(abs, chain.from_iterable(self)), default=0) if is_plain else math.inf
 
 
 class Oracle:
@@ -79,6 +90,9 @@ class Oracle:
 
     def add_clauses(self, clauses: Iterable[Iterable[int]]) -> None:
         self._require_open()
+        if isinstance(clauses, CleanClauses) and clauses.highest <= self._variables:
+            self._clauses += clauses
+            return
         for clause in clauses:
             self.add_clause(clause)
 

@@ -11,14 +11,14 @@ What remains is to know that μ is small, and the share of empty cells is itself
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from nporacle.circuits import Bits
 from nporacle.errors import UsageError
 from nporacle.formats.dimacs import Formula
-from nporacle.oracle import Oracles, Verdict
+from nporacle.oracle import CleanClauses, Oracles, Verdict
 from nporacle.sampling.cells import add_hash, list_models, load, projection, random_hash, row_reduce
 
 __all__ = ["HashSampler", "OutOfReach", "sample_models"]
@@ -68,6 +68,7 @@ class HashSampler:
 
     def draw(self, formula: Formula, count: int, risk: float) -> Bits:
         """`count` models of a satisfiable formula. The tolerance fails to hold with probability at most `risk`."""
+        formula = replace(formula, clauses=CleanClauses(formula.clauses))
         width = len(projection(formula))
         deepest = width + math.ceil(-math.log2(self._most_per_cell)) + 2
         level = self._search(formula, deepest) if self._level is None else self._level

@@ -12,7 +12,8 @@ class CryptoMiniSat(Backend):
     abilities = Abilities(incremental=True, xor=True, conflict_budget=True)
 
     def __init__(self) -> None:
-        self._solver = pycryptosat.Solver()
+        # Its opening local search costs 13 ms, which is ten times a typical hash cell.
+        self._solver = pycryptosat.Solver(options={"sls": "0", "lucky": "0", "polar": "false"})
 
     def add_clause(self, literals: list[int]) -> None:
         self._solver.add_clause(literals)
