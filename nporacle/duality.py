@@ -1,6 +1,6 @@
 """`dualize`: the minimal DNF and CNF of a monotone function, from membership queries and the NP oracle."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from nporacle.api import learn
@@ -34,6 +34,14 @@ class Dualization:
 
         finished = [output for output in result.outputs if "dnf" in output.details]
         return cls({o.name: NormalForms(named(o.details["dnf"]), named(o.details["cnf"])) for o in finished}, result)
+
+    def record(self) -> dict[str, Any]:
+        """The run record, with names in each output's `dnf` and `cnf`."""
+        record = self.result.record()
+        for output in record["outputs"]:
+            if output["name"] in self.forms:
+                output |= asdict(self.forms[output["name"]])
+        return record
 
 
 def dualize(target: TargetSpec, **options: Any) -> Dualization:

@@ -50,6 +50,8 @@ class Child:
                 stdin=stdin,
                 stdout=written if stdout is None else stdout,
                 stderr=written,
+                # Some programs colour what they write to a terminal.
+                env={**os.environ, "TERM": "dumb", "NO_COLOR": "1"},
                 pass_fds=[watched],
                 start_new_session=True,
             )

@@ -1,7 +1,6 @@
 """Digests that tell one target from another, so that a journal is never replayed for the wrong one."""
 
 import hashlib
-import json
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -17,12 +16,13 @@ from nporacle.circuits import Circuit
 __all__ = ["circuit_digest", "command_identity", "function_identity"]
 
 # How far the functions and objects that a function uses are followed.
-_DEPTH = 4
+_DEPTH = 5
+_SCALARS = (int, float, complex, str, bytes, bytearray, range, Path, np.generic, type(None))
 
 
 def circuit_digest(circuit: Circuit) -> str:
     used = circuit.cone()
-    return _digest([used.kinds, used.left, used.right, used.outputs])
+    return _digest(np.array([*used.kinds, *used.left, *used.right, *used.outputs], "<i8"))
 
 
 def command_identity(command: Sequence[str]) -> dict[str, str]:
@@ -46,13 +46,8 @@ def function_identity(function: Callable[..., Any]) -> dict[str, str]:
 
 
 def _parts(name: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:
-    try:
-        digest, members = _digest(value), {}
-    except (TypeError, ValueError):
-        own = value.__code__ if isinstance(value, FunctionType) else getattr(value, "__name__", type(value).__name__)
-        digest, members = _digest(own), _members(value) if depth else {}
-    yield name, digest
-    for member, content in members.items():
+    yield name, _digest(value, depth)
+    for member, content in _members(value).items() if depth else ():
         yield from _parts(f"{name}.{member}", content, depth - 1)
 
 
@@ -62,39 +57,47 @@ def _members(value: Any) -> dict[str, Any]:
         for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
             with suppress(ValueError):
                 members[name] = cell.cell_contents
-        return members | dict(enumerate(value.__defaults__ or ())) | (value.__kwdefaults__ or {})  # type: ignore[operator]
+        defaults = {f"default {position}": default for position, default in enumerate(value.__defaults__ or ())}
+        return members | defaults | (value.__kwdefaults__ or {})
     if isinstance(value, MethodType):
         return {"method": value.__func__, "self": value.__self__}
     if isinstance(value, partial):
         return {"func": value.func, "args": value.args, **value.keywords}
+    if isinstance(value, ModuleType | type | Circuit | Path):
+        return {}
     if hasattr(value, "__wrapped__"):
         return {"wrapped": value.__wrapped__}
-    if isinstance(value, ModuleType | type):
-        return {}
-    return {**getattr(value, "__dict__", {}), **({"call": type(value).__call__} if callable(value) else {})}
+    slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
+    return {**getattr(value, "__dict__", {}), **slots, **({"call": type(value).__call__} if callable(value) else {})}
 
 
 def _names(code: CodeType) -> list[str]:
-    return [
-        *code.co_names,
-        *(name for inner in code.co_consts if isinstance(inner, CodeType) for name in _names(inner)),
-    ]
+    inner = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    return [*code.co_names, *(name for constant in inner for name in _names(constant))]
 
 
-def _digest(value: Any) -> str:
-    """Raises TypeError or ValueError for what is not plain data."""
-    return hashlib.sha256(json.dumps(value, default=_plain).encode()).hexdigest()
-
-
-def _plain(value: Any) -> Any:
+def _digest(value: Any, depth: int = _DEPTH) -> str:
+    """Of the value itself, or a container's items; not of an object's members."""
+    if isinstance(value, FunctionType):
+        value = value.__code__
     if isinstance(value, CodeType):
-        return [value.co_code, value.co_names, value.co_consts]
-    if isinstance(value, Circuit):
-        return circuit_digest(value)
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, set | frozenset):
-        return sorted(map(_digest, value))
-    if isinstance(value, bytes | bytearray | complex | range | Path) or value is ...:
-        return repr(value)
-    raise TypeError(f"{type(value).__name__} is not plain data")
+        text = repr([value.co_code, value.co_names, [_digest(constant) for constant in value.co_consts]])
+    elif isinstance(value, Circuit):
+        text = circuit_digest(value)
+    elif isinstance(value, np.ndarray) and value.dtype != object:
+        text = f"{value.shape} {value.dtype} {hashlib.sha256(value.tobytes()).hexdigest()}"
+    elif isinstance(value, dict | list | tuple | set | frozenset):
+        items = [_item(item, depth) for item in (value.items() if isinstance(value, dict) else value)]
+        text = repr(items if isinstance(value, list | tuple) else sorted(items))
+    elif isinstance(value, _SCALARS):
+        text = _item(value, depth)
+    else:
+        text = str(getattr(value, "__name__", type(value).__name__))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _item(value: Any, depth: int) -> str:
+    if isinstance(value, _SCALARS):
+        # A truth table may be one integer, too long for decimal.
+        return hex(value) if isinstance(value, int) else repr(value)
+    return repr(sorted(_parts("", value, depth - 1))) if depth else ""

@@ -44,6 +44,15 @@ class Extension:
         under[self.terms[self._covering_terms(packed_rows(point[None]))[0]]] ^= True
         return under
 
+    def frontier(self, rng: np.random.Generator, count: int) -> Bits:
+        """Random points that it does not cover, each as far from the origin as that allows."""
+        inputs = len(self.origin)
+        members = np.unpackbits(self._masks[: len(self.terms)].view(np.uint8), axis=1, count=inputs)
+        positions, terms = np.nonzero(members.T)
+        starts = np.searchsorted(positions, np.arange(inputs + 1))
+        orders = rng.permuted(np.tile(np.arange(inputs), (count, 1)), axis=1)
+        return _climb(orders, starts, terms.copy(), members.sum(axis=1, dtype=np.int32)) ^ self.origin
+
     def term_signal(self, circuit: Circuit, term: list[int]) -> Signal:
         return circuit.all_(circuit.inputs[position] ^ int(self.origin[position]) for position in term)
 
@@ -70,3 +79,23 @@ def _covering_terms(masks: Words, origin: Words, rows: Words) -> NDArray[np.int6
                 found[row] = term
                 break
     return found
+
+
+@numba.njit(cache=True)
+def _climb(
+    orders: NDArray[np.int64], starts: NDArray[np.int64], terms: NDArray[np.int64], widths: NDArray[np.int32]
+) -> Bits:
+    """Take each input, in order, that completes no term. Input i is in `terms[starts[i] : starts[i + 1]]`."""
+    taken = np.zeros(orders.shape, np.bool_)
+    for row in range(len(orders)):
+        lacking = widths.copy()
+        for position in orders[row]:
+            own = terms[starts[position] : starts[position + 1]]
+            for term in own:
+                if lacking[term] == 1:
+                    break
+            else:
+                taken[row, position] = True
+                for term in own:
+                    lacking[term] -= 1
+    return taken

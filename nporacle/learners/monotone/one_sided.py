@@ -10,6 +10,10 @@ from nporacle.teachers.interface import Accepted
 
 __all__ = ["bounds", "learn_one_sided"]
 
+# An equivalence query on a hypothesis this large costs more than many membership queries. So many terms need nine
+# inputs or more, and then a walk leaves room under n² for the n queries of one exploration.
+_EXPLORING_SIZE = 256
+
 
 def bounds(inputs: int, size: int, dimension: int, restarts: int = 0) -> dict[str, int]:
     """Size × dimension counterexamples, each with n² membership queries, and the query that is accepted.
@@ -32,6 +36,8 @@ def _learn(context: Context, transcript: Transcript, output: int, basis: Basis, 
     while not isinstance(answer := examine(side.hypothesis()), Accepted):
         if answer.labels[0] == value:
             side.include(answer.point)
+            if side.size >= _EXPLORING_SIZE:
+                side.explore(context.rng)
         else:
             basis.refute(side, answer.point, output)
             side, restarts = Side(transcript, output, value, basis.points(value)), restarts + 1

@@ -46,6 +46,16 @@ class Side:
         """Grow to cover a point where the output equals `value`, and every such point met on the way."""
         self._include(point[None])
 
+    def explore(self, rng: np.random.Generator) -> None:
+        """Look for counterexamples just outside an extension, n at a time, for as long as that finds some."""
+        while True:
+            extension = self.extensions[rng.integers(len(self.extensions))]
+            points = extension.frontier(rng, self._transcript.inputs)
+            before = self.terms
+            self._include(points[self.holds(points)])
+            if self.terms == before:
+                return
+
     def exclude(self, point: Bits) -> None:
         """Make a point that was wrongly covered part of the basis."""
         self.extensions.append(Extension(point))

@@ -49,14 +49,15 @@ def _learn(context: Context, transcript: Transcript, output: int, basis: Basis, 
     rounds = 0
     while True:
         below, above = (Side(transcript, output, value, basis.points(value)) for value in (True, False))
-        answer = _close_gap(context, transcript, output, below, above, parameters.search)
+        outcome = _close_gap(context, transcript, output, below, above, parameters.search)
         rounds += (below.size + above.size) * len(below.extensions)
-        if isinstance(answer, Circuit):
-            circuit, answer = answer, _check(context, output, answer, parameters.prove)
+        if isinstance(outcome, Circuit):
+            circuit, answer = outcome, _check(context, output, outcome, parameters.prove)
             if isinstance(answer, Accepted):
                 break
+            outcome = answer
         # The side for the other value covers this point. Only a unate basis survives that, and starts again.
-        basis.refute(above if answer.labels[0] else below, answer.point, output)
+        basis.refute(above if outcome.labels[0] else below, outcome.point, output)
         rounds += 1
     details: dict[str, Any] = {"terms": below.terms, "clauses": above.terms, "dimension": len(below.extensions)}
     if parameters.forms:
