@@ -26,6 +26,7 @@ from nporacle.teachers.counted import CountedTeacher
 from nporacle.teachers.interface import Teacher
 from nporacle.teachers.journal import JournalledTarget
 from nporacle.teachers.sampled import Checking
+from nporacle.teachers.target import CircuitTarget
 
 __all__ = ["learn"]
 
@@ -66,7 +67,9 @@ def learn(
     if seed < 0:
         raise UsageError("the seed cannot be negative")
     algorithm = find_learner(learner)
-    checking = _checking(learner, parameters, checks, check_epsilon, check_delta)
+    # With no class to sample from, `auto` has no use for an ε or δ.
+    own = [] if learner == "auto" and concept_class is None and sketch is None else parameter_names(learner)
+    checking = _checking(own, parameters, checks, check_epsilon, check_delta)
     settings = make_parameters(learner, parameters)
     concepts = _concept_class(learner, concept_class, sketch is not None, unknowns)
     netlist = sketch if sketch is None or isinstance(sketch, Circuit) else read_circuit(sketch, unknowns=True)
@@ -117,7 +120,8 @@ def learn(
                 if progress is not None:
                     progress(step, ledger.queries)
 
-            context = Context(asked, run.outputs, concepts, oracles, ledger, learner_rng, report)
+            may_fork = isinstance(box, CircuitTarget) and asked.is_exact and not ledger.limits
+            context = Context(asked, run.outputs, concepts, oracles, ledger, learner_rng, report, may_fork)
             for learned in algorithm.run(context, settings):
                 run.learned |= dict.fromkeys(learned.outputs, learned)
         except BudgetSpent as reason:
@@ -132,10 +136,9 @@ def learn(
 
 
 def _checking(
-    learner: str, parameters: dict[str, Any], checks: int, epsilon: float | None, delta: float | None
+    own: list[str], parameters: dict[str, Any], checks: int, epsilon: float | None, delta: float | None
 ) -> Checking:
     """A learner with no ε or δ of its own passes those on to the tests of its hypotheses."""
-    own = parameter_names(learner)
     if epsilon is None and "epsilon" not in own:
         epsilon = parameters.pop("epsilon", None)
     if delta is None and "delta" not in own:

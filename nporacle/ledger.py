@@ -90,6 +90,11 @@ class Ledger:
             raise BudgetSpent(f"the limit of {self.limits[kind]} {kind} queries was reached")
         setattr(self.queries, kind, getattr(self.queries, kind) + count)
 
+    def merge(self, queries: Queries) -> None:
+        """Count the queries that a child process asked, on its own copy of a ledger with no limits."""
+        for kind in QUERY_KINDS:
+            setattr(self.queries, kind, getattr(self.queries, kind) + getattr(queries, kind))
+
     def record_oracle_call(self, purpose: str, answer: str, seconds: float) -> None:
         """Note how an NP query, already charged, turned out."""
         calls = self.oracle_calls.get(purpose)

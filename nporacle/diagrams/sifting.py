@@ -16,7 +16,7 @@ __all__ = ["Sifter", "sift"]
 # A decision counts as this many nodes that only pass an edge on.
 _DECISION = 16
 # A variable moves no further once the diagram has grown by this many percent.
-_GROWTH = 30
+_GROWTH = 40
 
 
 def sift(diagram: Diagram, ledger: Ledger, blocks: Sequence[int] = (1,)) -> Diagram:
@@ -55,7 +55,7 @@ class Sifter:
             if (level := self.order.index(variable)) + block <= len(self.order):
                 self._move(level, block, linear)
 
-    def converge(self, work: int, blocks: Sequence[int] = (1, 2, 3), linear: bool = False) -> None:
+    def converge(self, work: int, blocks: Sequence[int] = (1, 2, 3, 4, 6), linear: bool = False) -> None:
         """Sift until that gains little, or about `work` nodes have been visited."""
         before = 2 * self.cost + 1
         while self.cost * 50 < before * 49:
@@ -119,7 +119,9 @@ def _search(
                         _step(edges, sizes, 2 * level + 1, pairs, table, ids)
                 work += sizes[level, 0] + 4
                 # A step at most doubles a width.
-                fits = fits and 2 * sizes[level + 1, 0] <= edges.shape[1]
+                if 2 * sizes[level + 1, 0] > edges.shape[1]:
+                    fits = False
+                    break
             top += -1 if side else 1
             is_cramped = is_cramped or not fits
             if fits and cost < best:

@@ -51,6 +51,8 @@ class Context:
     """For its deadline and budgets. The teacher and the oracles do the counting."""
     rng: np.random.Generator
     report: Callable[[Progress], None]
+    may_fork: bool = False
+    """Whether a forked process may ask its own copy of the teacher: so for a netlist, if no count is limited."""
 
     def groups(self) -> list[Outputs]:
         """The outputs, in the groups that are learned together."""

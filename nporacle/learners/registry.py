@@ -13,9 +13,10 @@ from nporacle.learners.base import Learner
 
 __all__ = ["DEFAULT_LEARNER", "LEARNERS", "find_learner", "make_parameters", "parameter_names"]
 
-DEFAULT_LEARNER = "halving"
+DEFAULT_LEARNER = "auto"
 
 LEARNERS = {
+    "auto": "auto",
     "halving": "halving",
     "exact-halving": "exact_halving",
     "consistent": "consistent",

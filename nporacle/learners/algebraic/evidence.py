@@ -1,5 +1,8 @@
 """What the outputs of one target share: labelled points, and the diagrams learned so far."""
 
+import copy
+from typing import Self
+
 import numpy as np
 
 from nporacle.circuits import Bits, Circuit, random_points
@@ -20,6 +23,10 @@ class Evidence:
         self.points = random_points(context.rng, _FIRST_POINTS, context.teacher.inputs)
         self.labels = context.teacher.membership(self.points)
         self.diagrams: list[Diagram] = []
+
+    def copy(self) -> Self:
+        """What is added to the copy stays there."""
+        return copy.copy(self)
 
     def add(self, points: Bits, labels: Bits) -> None:
         self.points, self.labels = np.vstack([self.points, points]), np.vstack([self.labels, labels])

@@ -7,7 +7,6 @@ order keeps up with the function, and no large diagram is ever learned in a poor
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -20,54 +19,72 @@ from nporacle.learners.algebraic.evidence import Evidence
 from nporacle.learners.base import Context, Progress
 from nporacle.teachers.interface import Accepted
 
-__all__ = ["Grown", "Ordering", "grow"]
-
-Ordering = Literal["given", "seeded", "fresh"]
-"""Keep the target's order; start from that of a related output, and sift; or sift from nothing."""
+__all__ = ["Grown", "grow"]
 
 _FIRST_TESTS, _MOST_TESTS = 2, 32
 _PROBES = 16
+# With this much work to spend, each restriction must pass this many uniform tests, which find its rare values.
+_THOROUGH_WORK, _SCANS = 1 << 23, 2048
 # Bits in one batch of queries.
 _BATCH = 1 << 23
 # Sifting visits about this many nodes in the time of one query.
-_VISITS_PER_QUERY = 16
+_VISITS_PER_QUERY = 64
+_VISITS_PER_NODE = 2048
+# Growth after which the whole order is sifted again.
+_GROWN = 1.15
+_BLOCKS = (1, 2, 3, 4, 6)
 # Once this many variables agree with a related output's, all of that one's are taken in.
 _CONVINCING = 12
+# That is done only if its layers are this narrow on average, so that a wrong guess costs little.
+_THIN = 8
 
 
 @dataclass(frozen=True)
 class Grown:
     diagram: Diagram
-    answer: Accepted | None
-    """None if the budget ran out, and the diagram is only the last hypothesis."""
+    background: Bits
+    answer: Accepted | None = None
+    """None if the diagram is only a hypothesis, from which growth can go on."""
 
 
 class _OutOfWork(Exception):
     pass
 
 
-def grow(context: Context, evidence: Evidence, output: int, ordering: Ordering, work: float = math.inf) -> Grown:
-    """Learn one output with about `work` membership queries at most, repeats included."""
-    growth = _Growth(context, evidence, output, ordering, work)
+def grow(
+    context: Context,
+    evidence: Evidence,
+    output: int,
+    work: float = math.inf,
+    start: Grown | None = None,
+    sifts: bool = True,
+) -> Grown:
+    """Learn one output with about `work` membership queries at most, repeats included.
+
+    Without a `start`, all outputs have the same background, so their queries often coincide. Unless it `sifts`, the
+    order is that of the target's inputs.
+    """
+    start = start or Grown(Diagram.constant(evidence.labels[0, output]), evidence.points[0])
+    growth = _Growth(context, evidence, output, work, start, sifts)
     try:
         return growth.run()
     except _OutOfWork:
-        return Grown(growth.hypothesis(), None)
+        return Grown(growth.hypothesis(), start.background)
 
 
 class _Growth:
     """Points here are relative to the background: true marks an input that differs from it."""
 
-    def __init__(self, context: Context, evidence: Evidence, output: int, ordering: Ordering, work: float) -> None:
-        self._context, self._evidence, self._output, self._ordering = context, evidence, output, ordering
+    def __init__(
+        self, context: Context, evidence: Evidence, output: int, work: float, start: Grown, sifts: bool
+    ) -> None:
+        self._context, self._evidence, self._output, self._sifts = context, evidence, output, sifts
         self._inputs, self._rng, self._work = context.teacher.inputs, context.rng, work
-        # Seeded outputs share a background, and so their queries often coincide.
-        self._background = random_points(self._rng, 1, self._inputs)[0] if ordering == "fresh" else evidence.points[0]
+        self._background = start.background
         self._tests, self._rounds = _FIRST_TESTS, 0
-        self._relative: Diagram | None = None
+        self._scans = _SCANS if _THOROUGH_WORK <= work < math.inf else 0
         self._sifted_nodes = self._sifted_cost = 0
-        value = context.teacher.membership(self._background[None])[0, output]
-        self._restart(Diagram.constant(value))
+        self._restart(start.diagram.flipped(start.background))
 
     def hypothesis(self) -> Diagram:
         return self._classifier.diagram().flipped(self._background).trimmed()
@@ -81,10 +98,11 @@ class _Growth:
                 self._spend(4 * diagram.decisions)
                 answer = self._evidence.challenge(diagram.circuit(self._inputs), self._output)
                 if isinstance(answer, Accepted):
-                    return Grown(diagram, answer)
+                    return Grown(self._polished(diagram) if self._sifts else diagram, self._background, answer)
                 if not len(wrong := self._errors(answer[None] ^ self._background)):
                     raise self._contradiction(answer ^ self._background)
-            if len(errors := self._errors(wrong & self._classifier.inside)):
+            trials = np.vstack([wrong, random_points(self._rng, self._scans, self._inputs)])
+            if len(errors := self._errors(trials & self._classifier.inside)):
                 self._sweep(errors)
             else:
                 self._extend(wrong)
@@ -112,14 +130,14 @@ class _Growth:
         """The tests let these errors through, so test harder, and everything again while that finds more."""
         self._tests = min(self._tests + 1 + self._tests // 4, _MOST_TESTS)
         self._settle(errors)
-        while True:
+        before = 0
+        while self._classifier.nodes > 1.05 * before:
+            before = self._classifier.nodes
             self._classifier.doubt(self._tests // 2)
-            if not self._settle(errors[:0]):
-                return
+            self._settle(errors[:0])
 
-    def _settle(self, errors: Bits) -> bool:
-        """Repair until no error is known and no test is due. Returns whether there was anything to repair."""
-        has_repaired = False
+    def _settle(self, errors: Bits) -> None:
+        """Repair until no error is known and no test is due."""
         while True:
             classifier = self._classifier
             levels = len(classifier.order)
@@ -127,12 +145,12 @@ class _Growth:
             while len(errors) < batch and len(tests := classifier.due_tests(_BATCH // self._inputs)):
                 errors = np.vstack([errors, self._errors(tests)])
             if not len(errors):
-                return has_repaired
-            has_repaired, truth = True, ~classifier.evaluate(errors)
+                return
+            truth = ~classifier.evaluate(errors)
             classifier.repair(errors[self._rng.permutation(len(errors))[:batch]], self._tests)
             errors = errors[classifier.evaluate(errors) != truth]
             self._spend(levels + classifier.nodes // 64)
-            if self._ordering != "given" and classifier.nodes > 3 * self._sifted_nodes + 50 * levels:
+            if self._sifts and classifier.nodes > 3 * self._sifted_nodes + 50 * levels:
                 self._restart(self._sifted(classifier.diagram()))
                 self._classifier.doubt(1)
 
@@ -141,8 +159,9 @@ class _Growth:
     def _extend(self, wrong: Bits) -> None:
         """Take in the variables that make the difference between these points and their restrictions."""
         diagram = self._classifier.diagram()
+        self._tests = max(self._tests - 1 - self._tests // 8, _FIRST_TESTS)
         # A few at once while mistakes in the order are cheap, or a known order is being followed.
-        wanted = 4 if diagram.decisions < 24 or self._ordering == "given" or self._is_following(diagram) else 1
+        wanted = 4 if diagram.decisions < 24 or not self._sifts else 1
         inside, new, witnesses = self._classifier.inside.copy(), list[int](), []
         for point in wrong:
             if len(new) < wanted:
@@ -152,10 +171,10 @@ class _Growth:
                 witnesses.append(witness)
         if not new:
             raise self._contradiction(wrong[0])
-        if self._ordering == "given":
+        if not self._sifts:
             order = sorted(diagram.order + new)
         else:
-            diagram = self._sifted(diagram, only_if_grown=True)
+            diagram = self._sifted(diagram)
             order = self._placed(diagram, new)
         self._restart(diagram.padded(order))
         self._classifier.doubt(self._tests, sorted(set(order) - set(diagram.order)))
@@ -179,10 +198,10 @@ class _Growth:
     def _placed(self, diagram: Diagram, new: list[int]) -> list[int]:
         """An order with the new variables: beside their neighbours in a related output, or else at the top."""
         order = list(diagram.order)
-        if self._ordering == "seeded" and len(order) < _CONVINCING:
-            self._relative = self._evidence.relative(order + new)
-        model = [] if self._relative is None else self._relative.order
-        if len(order) < _CONVINCING <= len(order + new) and len(set(order + new) - set(model)) <= _CONVINCING // 3:
+        relative = self._evidence.relative(order + new)
+        model = [] if relative is None else relative.order
+        is_thin = relative is not None and relative.nodes <= _THIN * len(model)
+        if is_thin and len(order) < _CONVINCING <= len(order + new) <= len(set(order + new) & set(model)) + 4:
             new = list(dict.fromkeys(new + [variable for variable in model if variable not in order]))
         place, missing = 0, set(new)
         for variable in model:
@@ -192,20 +211,19 @@ class _Growth:
                 place = order.index(variable) + 1
         return [variable for variable in new if variable not in order] + order
 
-    def _is_following(self, diagram: Diagram) -> bool:
-        return self._relative is not None and diagram.decisions < 2 * self._relative.decisions + 16
-
-    def _sifted(self, diagram: Diagram, only_if_grown: bool = False) -> Diagram:
+    def _sifted(self, diagram: Diagram) -> Diagram:
         sifter = Sifter(diagram, self._context.ledger)
-        if self._relative is not None and self._is_following(diagram):
-            sifter.sift(sorted(set(diagram.order) - set(self._relative.order)))
-        elif not only_if_grown or sifter.cost > 1.15 * self._sifted_cost:
-            for block in (1, 2, 3) if diagram.decisions > 64 else (1,):
-                sifter.sift(block=block)
-            self._sifted_cost = sifter.cost
-        else:
+        if sifter.cost < _GROWN * self._sifted_cost:
             sifter.sift(diagram.order[:1])
+        else:
+            sifter.converge(_VISITS_PER_NODE * diagram.nodes, (1,) if diagram.decisions < 32 else _BLOCKS)
+            self._sifted_cost = sifter.cost
         self._spend(sifter.work // _VISITS_PER_QUERY)
+        return sifter.diagram()
+
+    def _polished(self, diagram: Diagram) -> Diagram:
+        sifter = Sifter(diagram, self._context.ledger)
+        sifter.converge(_VISITS_PER_NODE * diagram.nodes, (1,) if diagram.decisions < 32 else _BLOCKS)
         return sifter.diagram()
 
     def _restart(self, guide: Diagram) -> None:

@@ -1,0 +1,68 @@
+"""Choosing the NP-oracle learner that suits a concept class and a teacher."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import takewhile
+
+from nporacle.circuits import Circuit, Signal
+from nporacle.encodings import ConceptClass, Encoding, Universal
+from nporacle.encodings.sketch import Sketch
+from nporacle.learners.base import Context, Learned, Status
+from nporacle.learners.registry import find_learner, make_parameters
+from nporacle.sampling.samplers import SamplerName
+
+__all__ = ["Parameters", "learn_in_class"]
+
+# Near-uniform sampling takes seconds up to about this many bits of description, and soon after minutes.
+_HALVING_BITS = 40
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Those of the learner that a class is handed to. With no class, ε and δ are those of a black box's tests."""
+
+    sampler: SamplerName | None = None
+    epsilon: float | None = None
+    delta: float | None = None
+    """Only `halving` has one, so this chooses it."""
+
+
+def learn_in_class(context: Context, concepts: ConceptClass, parameters: Parameters) -> Iterator[Learned]:
+    given = {name: value for name, value in asdict(parameters).items() if value is not None}
+
+    def run(name: str, context: Context) -> Iterator[Learned]:
+        for learned in find_learner(name).run(context, make_parameters(name, given)):
+            yield replace(learned, details={"learner": name, **learned.details})
+
+    if "delta" not in given and (isinstance(concepts, Sketch) or not context.teacher.is_exact):
+        yield from run("splitter", context)
+    elif given:
+        yield from run("halving", context)
+    elif concepts.fixed or not _is_in_reach(next(concepts.sizes(context.teacher.inputs)), context):
+        yield from run("halving" if concepts.fixed and _is_in_reach(concepts, context) else "consistent", context)
+    else:
+        for outputs in context.groups():
+            group = replace(context, outputs=outputs)
+            for learned in run("halving", replace(group, concept_class=_SmallSizes(concepts, context))):
+                yield from run("consistent", group) if learned.status is Status.NO_CONCEPT else [learned]
+
+
+def _is_in_reach(concepts: ConceptClass, context: Context) -> bool:
+    return Universal(concepts, context.teacher.inputs, context.ledger).count.bit_length() <= _HALVING_BITS
+
+
+class _SmallSizes(ConceptClass):
+    """A growing class, cut off where halving's reach ends."""
+
+    def __init__(self, concepts: ConceptClass, context: Context) -> None:
+        self._concepts, self._context, self.outputs = concepts, context, concepts.outputs
+
+    def encode(self, circuit: Circuit, x: Sequence[Signal]) -> Encoding:
+        return self._concepts.encode(circuit, x)
+
+    @property
+    def fixed(self) -> bool:
+        return False
+
+    def sizes(self, inputs: int) -> Iterator[ConceptClass]:
+        return takewhile(lambda size: _is_in_reach(size, self._context), self._concepts.sizes(inputs))

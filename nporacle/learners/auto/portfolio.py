@@ -1,0 +1,131 @@
+"""Learning with no class: each output meets the learners in turn, under budgets that grow."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from nporacle.circuits import Bits, all_points
+from nporacle.diagrams import Diagram
+from nporacle.diagrams.field import Field
+from nporacle.learners.algebraic.automaton import learn_output
+from nporacle.learners.algebraic.evidence import Evidence
+from nporacle.learners.algebraic.growth import Grown, grow
+from nporacle.learners.auto.finishing import Finisher
+from nporacle.learners.auto.workers import run_jobs
+from nporacle.learners.base import Context, Learned, Status
+from nporacle.ledger import BudgetSpent
+
+__all__ = ["learn_freely"]
+
+# A whole truth table is asked for if it has at most this many rows for each output.
+_ROWS_PER_OUTPUT, _TABLE_INPUTS = 128, 16
+_EXHAUSTED = "Some outputs have no decision diagram or automaton small enough to be learned."
+
+
+@dataclass(frozen=True)
+class _Stage:
+    work: int
+    """For a decision diagram, in membership queries."""
+    resumes: bool = False
+    """Whether it goes on from the last hypothesis. If not, it starts afresh at the latest counterexample."""
+    rank: int = 0
+    """For automata, which are tried if the diagram fails."""
+
+
+_FIRST_STAGE = _Stage(1 << 20, resumes=True)
+_STAGES = (
+    _Stage(1 << 22, resumes=True, rank=32),
+    _Stage(1 << 24),
+    _Stage(1 << 25, resumes=True, rank=96),
+    _Stage(1 << 26),
+    _Stage(1 << 28, resumes=True, rank=256),
+    _Stage(1 << 29),
+    _Stage(1 << 31, resumes=True),
+)
+_PRIMES = (2, 3, 5)
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """How far an output has come."""
+
+    output: int
+    grown: Grown | None = None
+    learned: Learned | None = None
+    points: Bits | None = None
+    labels: Bits | None = None
+    """The counterexamples of the latest stage, and every output's value on them."""
+
+
+def learn_freely(context: Context) -> Iterator[Learned]:
+    finisher, rows = Finisher(context), 1 << min(context.teacher.inputs, _TABLE_INPUTS + 1)
+    if rows <= min(_ROWS_PER_OUTPUT * len(context.outputs), 1 << _TABLE_INPUTS, context.ledger.remaining("membership")):
+        yield from _tabulate(context, finisher)
+    else:
+        try:
+            yield from _run_stages(context, finisher)
+        except BudgetSpent:
+            yield from finisher.finish()
+            raise
+    yield from finisher.finish()
+
+
+def _tabulate(context: Context, finisher: Finisher) -> Iterator[Learned]:
+    table = context.teacher.membership(all_points(context.teacher.inputs))
+    for output in context.outputs:
+        diagram = Diagram.of_table(table[:, [output]]).trimmed()
+        learned = Learned(
+            (output,), Status.PROVED, diagram.circuit(context.teacher.inputs), details={"learner": "table"}
+        )
+        finisher.add(learned, diagram)
+        yield learned
+
+
+def _run_stages(context: Context, finisher: Finisher) -> Iterator[Learned]:
+    evidence = Evidence(context)
+    attempts = {output: _Attempt(output) for output in context.outputs}
+
+    def absorb(attempt: _Attempt) -> None:
+        attempts[attempt.output] = attempt
+        if attempt.points is not None and attempt.labels is not None:
+            evidence.add(attempt.points, attempt.labels)
+        if attempt.learned is not None and attempt.grown is not None:
+            del attempts[attempt.output]
+            if attempt.grown.answer is not None:
+                evidence.diagrams.append(attempt.grown.diagram)
+            finisher.add(attempt.learned, attempt.grown.diagram if attempt.grown.answer else None)
+
+    # Easy outputs gain more from sharing every answer than from other cores.
+    for stage in (_FIRST_STAGE, *_STAGES):
+        crew = replace(context, may_fork=False) if stage is _FIRST_STAGE else context
+        for attempt in run_jobs(crew, list(attempts.values()), partial(_attempt, evidence, stage), absorb):
+            if attempt.learned is not None:
+                yield attempt.learned
+        if not attempts:
+            return
+        # A deadline leaves no time to finish, so that is done before each long stage.
+        if stage is not _FIRST_STAGE or context.ledger.deadline < math.inf:
+            yield from finisher.finish()
+    for output in attempts:
+        yield Learned((output,), Status.BUDGET, notes=[_EXHAUSTED])
+
+
+def _attempt(shared: Evidence, stage: _Stage, context: Context, last: _Attempt) -> _Attempt:
+    evidence, output, inputs = shared.copy(), last.output, context.teacher.inputs
+    start = last.grown
+    if not stage.resumes:
+        point = last.points[-1] if last.points is not None and len(last.points) else context.rng.choice(shared.points)
+        start = Grown(Diagram.constant(context.teacher.membership(point[None])[0, output]), point)
+    grown, learned = grow(context, evidence, output, stage.work, start), None
+    if grown.answer is not None:
+        details = {"learner": "obdd", "nodes": grown.diagram.decisions}
+        learned = Learned.accepted((output,), grown.diagram.circuit(inputs), grown.answer, details=details)
+    order = list(dict.fromkeys([*grown.diagram.order, *range(inputs)]))
+    for prime in _PRIMES if stage.rank else ():
+        if learned is None and (found := learn_output(context, evidence, output, Field(prime), order, stage.rank)):
+            learned = replace(found, bounds={}, details={"learner": "automaton", **found.details})
+    known = len(shared.points)
+    return _Attempt(output, grown, learned, np.array(evidence.points[known:]), np.array(evidence.labels[known:]))
