@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from nporacle.api import learn as learn
     from nporacle.circuits import Circuit as Circuit
+    from nporacle.duality import dualize as dualize
     from nporacle.encodings import CNF as CNF
     from nporacle.encodings import DNF as DNF
     from nporacle.encodings import Choice as Choice
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from nporacle.result import Interrupted as Interrupted
     from nporacle.result import Result as Result
     from nporacle.teachers.iccad import IccadTarget as IccadTarget
+    from nporacle.teachers.lower_bound import LowerBoundAdversary as LowerBoundAdversary
     from nporacle.teachers.program import ProgramTarget as ProgramTarget
     from nporacle.teachers.target import Target as Target
 
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "api": ["learn"],
     "circuits": ["Circuit"],
+    "duality": ["dualize"],
     "encodings": [
         *("CNF", "DNF", "Circuits", "DecisionLists", "DecisionTrees", "Thresholds"),
         *("Choice", "ConceptClass", "Encoding"),
@@ -39,6 +42,7 @@ _MODULES = {
     "learners.base": ["Status"],
     "result": ["Interrupted", "Result"],
     "teachers.iccad": ["IccadTarget"],
+    "teachers.lower_bound": ["LowerBoundAdversary"],
     "teachers.program": ["ProgramTarget"],
     "teachers.target": ["Target"],
 }
