@@ -52,6 +52,10 @@ class ConceptClass(ABC):
         """True if no later size can fit this many examples where this one cannot."""
         return False
 
+    def decode(self, description: Bits, inputs: int) -> Circuit | None:
+        """The concept as a circuit, if the class can give a smaller one than folding `encode` does."""
+        return None
+
     def parameters(self, description: Bits) -> dict[str, Any] | None:
         """A description in the class's own terms, for the run record."""
         return None

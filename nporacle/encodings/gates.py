@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from math import comb
 
-from nporacle.circuits import FALSE, Circuit, Signal
+from nporacle.circuits import FALSE, Bits, Circuit, Signal
 from nporacle.circuits.arithmetic import less
 from nporacle.encodings.concept_class import Encoding, SizedClass
 from nporacle.encodings.fields import Choice
@@ -32,7 +32,7 @@ class Circuits(SizedClass):
     smallest_size = 0
 
     def encode(self, circuit: Circuit, x: Sequence[Signal]) -> Encoding:
-        signals = [*x, FALSE, FALSE][: max(len(x), 2)]
+        signals = _padded(x)
         inputs = len(signals)
         slots = []
         for _ in range(max(self.size, 1)):
@@ -52,6 +52,26 @@ class Circuits(SizedClass):
             rules.append(circuit.or_(slot.is_blank, circuit.all_([slot.is_gate, in_order, before_is_read])))
             value = circuit.mux(slot.is_gate, slot.value, value)
         return Encoding(circuit.xor(value, circuit.add_input()), circuit.all_(rules))
+
+    def decode(self, description: Bits, inputs: int) -> Circuit:
+        circuit, bits = Circuit(inputs), iter(description.tolist())
+        signals, value = _padded(circuit.inputs), FALSE
+        for _ in range(max(self.size, 1)):
+            pairs, number = _pairs(len(signals)), 0
+            for bit in islice(bits, (len(pairs) - 1).bit_length()):
+                number = 2 * number + bit
+            a, b = (signals[fanin] for fanin in pairs[number])
+            on_both, on_left, on_right = islice(bits, 3)
+            if on_left and on_right:
+                value = circuit.or_(a, b) if on_both else circuit.xor(a, b)
+            elif on_left or on_right:
+                a, b = (a, b) if on_left else (b, a)
+                value = a if on_both else circuit.and_(a, b ^ 1)
+            elif on_both:
+                value = circuit.and_(a, b)
+            signals.append(value)
+        circuit.add_output(value ^ next(bits))
+        return circuit
 
     def count(self, inputs: int) -> int:
         inputs = max(inputs, 2)
@@ -92,6 +112,11 @@ class _Slot:
 
     def reads(self, signal: int) -> Signal:
         return self._circuit.or_(self.left[signal], self.right[signal])
+
+
+def _padded(x: Sequence[Signal]) -> list[Signal]:
+    """A slot needs two signals to choose from."""
+    return [*x, FALSE, FALSE][: max(len(x), 2)]
 
 
 def _pairs(signals: int) -> list[tuple[int, int]]:

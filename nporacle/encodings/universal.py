@@ -58,8 +58,9 @@ class Universal:
         return circuit.include(self.circuit, [FALSE] * self.inputs + list(description), [self.valid])[0]
 
     def concept(self, description: Bits) -> Circuit:
-        circuit = Circuit(self.inputs)
-        circuit.add_outputs(self.values(circuit, constants(description), circuit.inputs))
+        if (circuit := self.concept_class.decode(description, self.inputs)) is None:
+            circuit = Circuit(self.inputs)
+            circuit.add_outputs(self.values(circuit, constants(description), circuit.inputs))
         return circuit
 
     def votes(self, circuit: Circuit, descriptions: Bits) -> list[list[Signal]]:

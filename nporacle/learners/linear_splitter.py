@@ -45,7 +45,7 @@ class LinearSplit:
         rows, levels = np.where(positive[:, None], points, -points), (~positive).astype(np.int64)
         if positive.all() or not positive.any():
             return self._look_for_other_label(positive)
-        walkers = self._walk.draw(rows.astype(np.float64), levels - 0.5)
+        walkers = self._walk.draw(rows.astype(np.float64), levels.astype(np.float64) - 0.5)
         point, share = self._best_split(walkers) if len(walkers) else (None, 0.0)
         if point is None or share < _WEAK_SHARE:
             self._nodes *= 2

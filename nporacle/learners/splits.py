@@ -87,7 +87,7 @@ def _scores(values: Bits) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """For each point: how many pairs of members give the same answer, and the most members that give one."""
     points, members, outputs = values.shape
     # Equal answers get equal keys. A collision could only make a split look worse than it is.
-    multipliers = np.random.default_rng(0).integers(1 << 63, size=outputs, dtype=np.uint64)
+    multipliers = np.random.default_rng(0).integers(1 << 63, size=(outputs,), dtype=np.uint64)
     keys = np.zeros((points, members), np.uint64)
     for output, multiplier in enumerate(multipliers):
         keys ^= values[:, :, output] * multiplier

@@ -125,6 +125,14 @@ def test_circuits_match_knuths_table(gates, expected):
     assert len(members) == Circuits(gates).count(4)
 
 
+def test_a_decoded_circuit_is_the_concept_and_keeps_to_its_size():
+    universal, points = Universal(Circuits(2), 3), all_points(3)
+    members, _ = descriptions_and_functions(Circuits(2), 3)
+    for description, table in zip(members, universal.table(members, points).transpose(1, 0, 2), strict=True):
+        assert (universal.concept(description).simulate(points) == table).all()
+        assert universal.concept(description).gates <= 2
+
+
 def test_published_counts():
     assert len(descriptions_and_functions(Thresholds(3), 4)[1]) == 1882
     assert len(descriptions_and_functions(DNF(6, monotone=True), 4)[1]) == 168

@@ -1,0 +1,26 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint
+
+demo: $(VENV)/has-package
+	$(BIN)/nporacle learn examples/alarm.bench --learner halving --class circuit
+
+test: $(VENV)/has-test
+	$(BIN)/pytest -q -n 2
+
+lint: $(VENV)/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(VENV)/has-package: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/has-%: $(VENV)/has-package
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@
