@@ -2,7 +2,7 @@
 
 from nporacle.circuits.circuit import FALSE, TRUE, Circuit, Node, Signal
 
-__all__ = ["Cube", "sum_of_products"]
+__all__ = ["Cube", "cover_in_order", "sum_of_products"]
 
 Cube = tuple[tuple[int, bool], ...]
 """An AND of literals, each an input's position and its value, in order of position."""
@@ -48,6 +48,15 @@ def sum_of_products(circuit: Circuit, max_cubes: int) -> dict[Cube, list[int]] |
     candidates = [covers] if None in own_covers else [covers, [own or [] for own in own_covers]]
     rows = min(map(_merge, candidates), key=len)
     return rows if len(rows) <= max_cubes else None
+
+
+def cover_in_order(circuit: Circuit, signal: Signal, order: list[int], max_cubes: int, steps: int) -> list[Cube] | None:
+    """One signal's irredundant cover, on a diagram in this order of the inputs that it reads. None past a limit."""
+    positions = {circuit.inputs[position] >> 1: position for position in order}
+    try:
+        return _Diagram(steps).irredundant_cover(circuit, signal, positions, max_cubes, list(positions))
+    except _TooLarge:
+        return None
 
 
 def _merge(covers: list[list[Cube]]) -> dict[Cube, list[int]]:
@@ -106,9 +115,11 @@ class _Diagram:
         self._covers: dict[tuple[int, int], tuple[int, _Cover]] = {}
 
     def irredundant_cover(
-        self, circuit: Circuit, root: Signal, positions: dict[int, int], max_cubes: int
+        self, circuit: Circuit, root: Signal, positions: dict[int, int], max_cubes: int, order: list[int] | None = None
     ) -> list[Cube]:
-        order = self._input_order(circuit, root)
+        order = order or self._input_order(circuit, root)
+        if len(order) > _MAX_SUPPORT:
+            raise _TooLarge
         edges = {0: FALSE} | {node: self._node(level, FALSE, TRUE) for level, node in enumerate(order)}
         for node in circuit.gates_under([root]):
             a, b = (edges[fanin >> 1] ^ (fanin & 1) for fanin in (circuit.left[node], circuit.right[node]))
@@ -139,8 +150,6 @@ class _Diagram:
                     order.append(node)
                 else:
                     pending += (circuit.right[node] >> 1, circuit.left[node] >> 1)
-        if len(order) > _MAX_SUPPORT:
-            raise _TooLarge
         return order
 
     def _step(self) -> None:

@@ -38,7 +38,8 @@ def collapse(
     With `reorder`, the store starts small, and what is still needed is sifted each time that it fills.
     """
     program = circuit.compile(circuit.outputs)
-    gates, first = program.gates.astype(np.int64), 1 + len(circuit.inputs)
+    first = 1 + len(circuit.inputs)
+    gates = np.column_stack([program.gates, first + np.arange(len(program.gates))])
     edges = np.zeros(first + len(gates), np.int64)
     room = min(_FIRST_CAPACITY, capacity) if reorder else capacity
     store = Store(order, room, ledger)

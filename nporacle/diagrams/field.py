@@ -63,7 +63,7 @@ class Field:
             pivots.append(column)
         rows = rows[: len(pivots)]
         if self.prime == 2:
-            rows = np.unpackbits(rows, axis=1, count=matrix.shape[1], bitorder="little")
+            rows = np.unpackbits(rows.view(np.uint8), axis=1, count=matrix.shape[1], bitorder="little")
         return rows.astype(np.int64), pivots
 
 

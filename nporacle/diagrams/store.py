@@ -45,9 +45,13 @@ class Store:
         # Nodes made, steps taken, the depth of a paused operation, and the gate that it belongs to.
         self._state = np.array([1, 0, 0, 0])
         self._most_steps = _STEPS_PER_NODE * len(self.nodes)
-        self._gate, self._operands = np.array([[0, 2, 0]]), np.zeros(3, np.int64)
+        self._gate, self._operands = np.array([[0, 2, 0, 2]]), np.zeros(3, np.int64)
         for level in range(len(order)):
             _node(self.nodes, self._unique, self._state, level, 0, 1)
+
+    @property
+    def steps(self) -> int:
+        return int(self._state[1])
 
     def variable(self, variable: int) -> int:
         return 2 * self._levels[variable] + 2
@@ -59,7 +63,7 @@ class Store:
         return self._apply(a, b, 1)
 
     def run(self, gates: Edges, edges: Edges, start: int = 0) -> int:
-        """Fill the last rows of `edges`, one for each row of a simulator's `gates`, from gate `start` on.
+        """Fill in `edges` from gate `start` on. A gate is two references to it, 1 for XOR, and the place to fill.
 
         Returns the first gate that there was no room for, or the number of gates.
         """
@@ -82,6 +86,7 @@ class Store:
         select, own = 2 * levels[:count][::-1] + 2, 2 * (first + 3 * np.arange(count))
         zero = np.zeros(count, np.int64)
         gates = np.column_stack([select + 1, low, zero, select, high, zero, own, own + 2, zero + 1]).reshape(-1, 3)
+        gates = np.column_stack([gates, first + np.arange(len(gates))])
         edges = np.concatenate([[0], selects, np.zeros(len(gates), np.int64)])
         if self.run(gates, edges) < len(gates):
             raise Full
@@ -169,6 +174,6 @@ def _run(nodes: _Table, unique: _Table, memo: _Table, stack: Edges, state: Edges
         if depth:
             stack[depth - 1, 4] = result
         else:
-            edges[len(edges) - len(gates) + gate] = result
+            edges[gates[gate, 3]] = result
             state[3] += 1
     return _DONE

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from nporacle.circuits import Circuit
 from nporacle.diagrams import Diagram
-from nporacle.learners.base import Context, Learned
+from nporacle.learners.base import Context, Learned, Progress
+from nporacle.synthesis import synthesise
 
 __all__ = ["Finisher"]
 
@@ -27,7 +27,8 @@ class Finisher:
             return
         self._finished = len(self._learned)
         entries = [self._learned[output] for output in sorted(self._learned)]
-        circuit = Circuit(self._context.teacher.inputs)
-        circuit.add_outputs(diagram.build(circuit, circuit.inputs)[0] for _, diagram in entries)
+        context = self._context
+        context.report(Progress(tuple(sorted(self._learned)), 1, "simplifying"))
+        circuit = synthesise([diagram for _, diagram in entries], context.teacher.inputs, context.oracles, context.rng)
         for position, (learned, _) in enumerate(entries):
             yield replace(learned, circuit=circuit.cone([position]))

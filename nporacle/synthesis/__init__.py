@@ -1,0 +1,5 @@
+"""Small circuits from decision diagrams. Every step keeps the function, by construction or by proof."""
+
+from nporacle.synthesis.pipeline import synthesise
+
+__all__ = ["synthesise"]

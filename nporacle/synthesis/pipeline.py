@@ -1,0 +1,106 @@
+"""Several circuits are built for each function, and for each group that shares an order. The best is improved."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nporacle.circuits import FALSE, Circuit, Signal, all_points
+from nporacle.diagrams import Diagram
+from nporacle.oracle import Oracles
+from nporacle.synthesis.exact import fewest_gates
+from nporacle.synthesis.factoring import factored
+from nporacle.synthesis.reshaping import reshaped
+from nporacle.synthesis.resubstitution import Resubstitution, cost
+from nporacle.synthesis.sharing import shared_diagrams
+
+__all__ = ["synthesise"]
+
+# Limits on work, each worth a few seconds: nodes visited by sifting, steps of resubstitution, and nodes to factor.
+_SIFTING, _RESUBSTITUTION, _FACTORING = 1 << 27, 1 << 27, 16_000
+# A circuit that starts out this many times costlier than another is not improved.
+_HOPELESS = 2
+_EXACT_INPUTS, _EXACT_FUNCTIONS = 4, 4
+
+
+def synthesise(diagrams: Sequence[Diagram], inputs: int, oracles: Oracles, rng: np.random.Generator) -> Circuit:
+    """One circuit, with an output for each diagram. Effort is counted in steps, so the result is reproducible."""
+    circuit, outputs = Circuit(inputs), [FALSE] * len(diagrams)
+    synthesis = _Synthesis(inputs, sum(diagram.decisions for diagram in diagrams) + 1, oracles, rng)
+    for members, shared in shared_diagrams(diagrams, oracles.ledger, _SIFTING // 4):
+        part = synthesis.group([diagrams[position] for position in members], shared)
+        for position, signal in zip(members, circuit.include(part, circuit.inputs), strict=True):
+            outputs[position] = signal
+    circuit.add_outputs(outputs)
+    return circuit
+
+
+class _Synthesis:
+    """Each function, and each group, gets the share of the work that it has of the `decisions`."""
+
+    def __init__(self, inputs: int, decisions: int, oracles: Oracles, rng: np.random.Generator) -> None:
+        self._inputs, self._decisions, self._oracles, self._rng = inputs, decisions, oracles, rng
+        self._ledger = oracles.ledger
+        self._exact: dict[bytes, Circuit] = {}
+
+    def group(self, diagrams: list[Diagram], shared: Diagram) -> Circuit:
+        share = sum(diagram.decisions for diagram in diagrams) / self._decisions
+        choices = [self._choices(diagram) for diagram in diagrams]
+        if len(diagrams) == 1:
+            return self._best(choices[0], shared.order, share)
+        # Covers share terms, and diagrams nodes, better among themselves than with each other.
+        candidates = [self._joined([min(circuits, key=cost) for circuits in choices])]
+        candidates.append(self._joined([circuits[-1] for circuits in choices]))
+        return self._best(candidates + self._reshaped(shared, share), shared.order, share)
+
+    def _choices(self, diagram: Diagram) -> list[Circuit]:
+        """Circuits for one function. The last is a factored cover, if there is one."""
+        self._ledger.check_deadline()
+        if len(diagram.order) <= 2:
+            return [diagram.circuit(self._inputs)]
+        choices = self._reshaped(diagram, diagram.decisions / self._decisions)
+        is_affordable = self._decisions <= _FACTORING or diagram.decisions * self._decisions <= 128 * _FACTORING
+        if is_affordable and (cover := factored(diagram, self._inputs)) is not None:
+            choices.append(cover)
+        if len(diagram.order) <= _EXACT_INPUTS:
+            choices.insert(0, self._fewest_gates(min(choices, key=cost), diagram.order))
+        return choices
+
+    def _reshaped(self, diagram: Diagram, share: float) -> list[Circuit]:
+        work = int(share * _SIFTING)
+        return [
+            reshaped(diagram, self._inputs, self._ledger, work * (1 + 3 * linear) // 4, linear)
+            for linear in (True, False)
+        ]
+
+    def _fewest_gates(self, circuit: Circuit, support: list[int]) -> Circuit:
+        small = Circuit(len(support))
+        wires: list[Signal] = [FALSE] * self._inputs
+        for variable, signal in zip(support, small.inputs, strict=True):
+            wires[variable] = signal
+        small.add_outputs(small.include(circuit, wires))
+        table = small.simulate(all_points(len(support))).tobytes()
+        if table not in self._exact and len(self._exact) < _EXACT_FUNCTIONS and small.gates >= len(support):
+            self._exact[table] = fewest_gates(small, self._oracles)
+        wide = Circuit(self._inputs)
+        wide.add_outputs(wide.include(self._exact.get(table, small), [wide.inputs[variable] for variable in support]))
+        return wide
+
+    def _joined(self, circuits: list[Circuit]) -> Circuit:
+        joined = Circuit(self._inputs)
+        joined.add_outputs(joined.include(circuit, joined.inputs)[0] for circuit in circuits)
+        return joined
+
+    def _best(self, candidates: list[Circuit], order: list[int], share: float) -> Circuit:
+        """Each hopeful candidate gets a little work, and the best of them the rest."""
+        by_cost = {cost(circuit): circuit for circuit in reversed(candidates)}
+        least, work = min(by_cost), int(share * _RESUBSTITUTION)
+        runs = [
+            Resubstitution(circuit, order, self._ledger, self._rng)
+            for price, circuit in sorted(by_cost.items())
+            if price <= _HOPELESS * least
+        ]
+        for run in runs:
+            run.improve(work // (2 * len(runs)), patience=1)
+        best = min(runs, key=lambda run: run.cost)
+        best.improve(best.work + work // 2, patience=3)
+        return best.circuit

@@ -1,0 +1,217 @@
+"""Resubstitution: rebuilding each gate from signals that exist anyway, wherever the outputs cannot tell.
+
+Simulation proposes a change, and decision diagrams prove that no output has changed. A refuted proposal gives one more
+input to simulate.
+"""
+
+import numpy as np
+
+from nporacle.circuits import FALSE, TRUE, Bits, Circuit, Node
+from nporacle.diagrams import Edges
+from nporacle.diagrams.collapse import satisfying_point
+from nporacle.diagrams.store import Full, Store
+from nporacle.ledger import Ledger
+from nporacle.synthesis.signatures import ALONE, NOTHING, OR, PART, find_cares, find_divisors, simulate
+
+__all__ = ["Resubstitution", "cost"]
+
+# An XOR is one gate here and three in an AIG. At this price it never replaces a few ANDs for little.
+_XOR_COST = 2
+_LONGEST = 5
+_RETRIES = 6
+_MOST_DIVISORS = 4096
+_MOST_NODES = 1 << 21
+# Work is counted in steps of a diagram operation. Visiting a gate costs about this many, and one for each other gate.
+_VISIT = 1500
+
+_Gate = tuple[int, int, int, int]
+
+
+def cost(circuit: Circuit) -> int:
+    return sum(_XOR_COST if circuit.kinds[node] is Node.XOR else 1 for node in circuit.gates_under(circuit.outputs))
+
+
+class Resubstitution:
+    """Improves `circuit` pass by pass. `order` has the inputs that it reads, and keeps its diagrams small."""
+
+    def __init__(self, circuit: Circuit, order: list[int], ledger: Ledger, rng: np.random.Generator) -> None:
+        self.circuit, self.cost, self.work = circuit, cost(circuit), 0
+        self._order, self._ledger, self._rng = order, ledger, rng
+        self._first = 1 + len(circuit.inputs)
+        words = min(max(self.cost // 24, 4), 64, 1 << max(len(order) - 4, 0))
+        self._patterns = rng.integers(-(1 << 63), 1 << 63, (self._first, words))
+        self._patterns[0] = self._refuted = 0
+        self._sets, self._room = np.empty((2, words), np.int64), np.empty((4, 65), np.int64)
+        self._capacity = 4096 + 64 * self.cost
+
+    def improve(self, work: int, patience: int) -> None:
+        """Make passes until this many in a row gain little, or the total work is `work`."""
+        idle = 0
+        while idle < patience and self.work < work and self.cost:
+            before = self.cost
+            try:
+                self._pass(work)
+            except Full:
+                self.work = work
+            idle = idle + 1 if 100 * self.cost > 99 * before else 0
+
+    def _pass(self, work: int) -> None:
+        program = self.circuit.compile(self.circuit.outputs)
+        count, first = len(program.gates), self._first
+        self._gates = np.column_stack([program.gates, first + np.arange(count)])
+        self._outputs, size = program.outputs.astype(np.int64), first + 2 * count + _LONGEST
+        self._fanins: list[_Gate] = [(0, 0, 0, 0)] * first + [*map(tuple, self._gates.tolist())]
+        self._uses: list[int] = np.bincount(np.append(self._gates[:, :2], self._outputs) >> 1, minlength=size).tolist()
+        self._is_output, self._fed, self._is_divisor = np.zeros((3, size), np.bool_)
+        self._is_output[self._outputs >> 1] = True
+        self._is_divisor[[0, *(1 + variable for variable in self._order), *range(first, first + count)]] = True
+        self._values = np.empty((2 * size, self._patterns.shape[1]), np.int64)
+        self._values[:first] = self._patterns
+        simulate(self._gates, self._values, 0, self._values.shape[1])
+        self._edges = np.zeros(size, np.int64)
+        self._collapse()
+        try:
+            for slot in range(first + count - 1, first - 1, -1):
+                self._ledger.check_deadline()
+                if self.work >= work or len(self._fanins) + _LONGEST > size:
+                    break
+                if self._uses[slot]:
+                    self._visit(slot)
+        finally:
+            self._patterns = self._values[:first].copy()
+            self.circuit = self._rebuilt()
+            self.cost = cost(self.circuit)
+
+    def _collapse(self) -> None:
+        """Start a new store with the diagram of every signal, and as much room again."""
+        while self._capacity <= _MOST_NODES:
+            self._store = Store(self._order, self._capacity, self._ledger)
+            self._edges[[1 + variable for variable in self._order]] = list(map(self._store.variable, self._order))
+            is_whole = self._store.run(self._gates, self._edges) == len(self._gates)
+            self.work += self._store.steps
+            if is_whole and self._edges.max() < self._capacity:
+                return
+            self._capacity *= 4
+        raise Full
+
+    def _rebuilt(self) -> Circuit:
+        circuit = Circuit(self._first - 1)
+        signals = [FALSE, *circuit.inputs] + [FALSE] * (len(self._fanins) - self._first)
+        for a, b, is_xor, slot in self._gates.tolist():
+            gate = circuit.xor if is_xor else circuit.and_
+            signals[slot] = gate(signals[a >> 1] ^ (a & 1), signals[b >> 1] ^ (b & 1))
+        circuit.add_outputs(signals[output >> 1] ^ (output & 1) for output in self._outputs.tolist())
+        return circuit
+
+    # One gate
+
+    def _visit(self, slot: int) -> None:
+        for _ in range(_RETRIES):
+            self.work += _VISIT + len(self._gates)
+            find_cares(self._gates, self._values, self._is_output, slot, self._fed, self._sets)
+            if (change := self._proposal(slot)) is None:
+                return
+            steps = self._store.steps
+            try:
+                point = self._apply(slot, change)
+            except Full:
+                self.work += self._store.steps - steps
+                self._collapse()
+                return
+            self.work += self._store.steps - steps
+            if point is None:
+                return
+            word, bit = divmod(self._refuted % (63 * self._values.shape[1]), 63)
+            self._refuted += 1
+            column = self._values[1 : self._first, word]
+            column[:] = column & ~(1 << bit) | point.astype(np.int64) << bit
+            simulate(self._gates, self._values, word, word + 1)
+
+    def _proposal(self, slot: int) -> list[_Gate] | None:
+        """Gates to stand for `slot`, the last in its place. They cost no more than those that only it needs."""
+        old = self._fanins[slot]
+        freed = self._release([old])
+        self._claim([old, *freed])
+        budget = sum(map(_price, [old, *freed]))
+        usable = self._is_divisor & ~self._fed
+        usable[[gate[3] for gate in freed]] = False
+        slots = np.flatnonzero(usable)[1:]
+        if len(slots) > _MOST_DIVISORS:
+            slots = slots[(slots < self._first) | (np.abs(slots - slot) < _MOST_DIVISORS // 2)]
+        # The order is random, so that changes of equal cost wander, and open the way to gains.
+        self._rng.shuffle(slots)
+        slots = np.concatenate([[0], slots])
+        change = self._search(slot, slots, budget, self._sets.copy())
+        if change is None and freed:
+            change = self._search(slot, np.append(slots, [gate[3] for gate in freed]), _price(old), self._sets)
+        return None if change is None or (len(change) == 1 and {*change[0][:2]} == {*old[:2]}) else change
+
+    def _search(self, slot: int, slots: Edges, budget: int, sets: Edges) -> list[_Gate] | None:
+        """A chain of ANDs and ORs, each with the signal that settles most, that ends in at most one further gate."""
+        chain: list[tuple[int, int]] = []
+        while True:
+            left = budget - len(chain)
+            table = np.zeros(1 << len(slots).bit_length() + 1 if left >= _XOR_COST else 0, np.int64)
+            kind, negated, a, b = find_divisors(self._values, slots, sets, table, self._room)
+            self.work += len(slots)
+            if kind != PART:
+                break
+            if left < 2 or len(chain) + 2 >= _LONGEST:
+                return None
+            chain.append((a, negated))
+            sets[negated] &= self._values[a >> 1] ^ ((a & 1) - 1)
+        if kind == NOTHING or (kind != ALONE and left < 1):
+            return None
+        gates: list[_Gate] = []
+
+        def gate(a: int, b: int, is_xor: bool = False) -> int:
+            gates.append((a, b, int(is_xor), len(self._fanins) + len(gates)))
+            return 2 * gates[-1][3]
+
+        result = (a if kind == ALONE else gate(a ^ 1, b ^ 1) ^ 1 if kind == OR else gate(a, b, True)) ^ negated
+        for part, negated in reversed(chain):
+            result = gate(part ^ 1, result ^ negated ^ 1) ^ 1 ^ negated
+        if gates and not result & 1:
+            return [*gates[:-1], (*gates[-1][:3], slot)]
+        return [*gates, (result, TRUE, 0, slot)]
+
+    def _apply(self, slot: int, change: list[_Gate]) -> Bits | None:
+        """Make the change if no output differs. Otherwise, an input on which one does."""
+        is_fed = self._fed[self._gates[:, 3]]
+        later, edges = np.concatenate([change, self._gates[is_fed][1:]]), self._edges.copy()
+        if self._store.run(later[: len(change)], edges) < len(change):
+            raise Full
+        if edges[slot] != self._edges[slot] and self._store.run(later, edges, len(change)) < len(later):
+            raise Full
+        for output in np.flatnonzero((edges != self._edges) & self._is_output)[:1]:
+            difference = self._store.xor(edges[output], self._edges[output])
+            return satisfying_point(self._store, difference, self._first - 1, self._rng)
+        old, self._fanins[slot], self._edges = self._fanins[slot], change[-1], edges
+        self._fanins += change[:-1]
+        self._claim(change)
+        self._is_divisor[[gate[3] for gate in change]] = True
+        self._is_divisor[slot] = change[-1][1] != TRUE
+        dead = [gate[3] for gate in self._release([old])]
+        self._is_divisor[dead], self._fed[dead] = False, True
+        self._gates = np.concatenate([self._gates[~self._fed[self._gates[:, 3]]], later])
+        simulate(later, self._values, 0, self._values.shape[1])
+        return None
+
+    def _claim(self, gates: list[_Gate]) -> None:
+        for a, b, _, _ in gates:
+            self._uses[a >> 1] += 1
+            self._uses[b >> 1] += 1
+
+    def _release(self, gates: list[_Gate]) -> list[_Gate]:
+        """Give up these gates' fan-ins. Returns the gates that are then unused, whose own are given up too."""
+        pending, uses = list(gates), self._uses
+        for gate in pending:
+            for fanin in (gate[0] >> 1, gate[1] >> 1):
+                uses[fanin] -= 1
+                if not uses[fanin] and fanin >= self._first:
+                    pending.append(self._fanins[fanin])
+        return pending[len(gates) :]
+
+
+def _price(gate: _Gate) -> int:
+    return _XOR_COST if gate[2] else int(gate[1] != TRUE)
