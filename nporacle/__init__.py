@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nporacle.api import learn as learn
+    from nporacle.api import spectrum as spectrum
     from nporacle.circuits import Circuit as Circuit
     from nporacle.duality import dualize as dualize
     from nporacle.encodings import CNF as CNF
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from nporacle.learners.base import Status as Status
     from nporacle.result import Interrupted as Interrupted
     from nporacle.result import Result as Result
+    from nporacle.spectra.exact import Spectrum as Spectrum
     from nporacle.teachers.iccad import IccadTarget as IccadTarget
     from nporacle.teachers.lower_bound import LowerBoundAdversary as LowerBoundAdversary
     from nporacle.teachers.program import ProgramTarget as ProgramTarget
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
 
 # Names are imported on first use, so that a solver's child process does not load the whole package.
 _MODULES = {
-    "api": ["learn"],
+    "api": ["learn", "spectrum"],
     "circuits": ["Circuit"],
     "duality": ["dualize"],
     "encodings": [
@@ -41,6 +43,7 @@ _MODULES = {
     "formats": ["parse_formula", "read_circuit", "write_circuit"],
     "learners.base": ["Status"],
     "result": ["Interrupted", "Result"],
+    "spectra.exact": ["Spectrum"],
     "teachers.iccad": ["IccadTarget"],
     "teachers.lower_bound": ["LowerBoundAdversary"],
     "teachers.program": ["ProgramTarget"],

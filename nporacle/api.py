@@ -1,8 +1,9 @@
-"""`learn`: joins a target, a teacher and a learner."""
+"""`learn` joins a target, a teacher and a learner; `spectrum` analyses a target."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,21 +15,25 @@ from nporacle.circuits import Circuit
 from nporacle.encodings import ConceptClass, parse_class
 from nporacle.errors import NporacleError, UsageError
 from nporacle.formats import read_circuit
+from nporacle.learners import fourier
 from nporacle.learners.base import Context, Learned, Progress, Status
 from nporacle.learners.registry import DEFAULT_LEARNER, find_learner, make_parameters, parameter_names
 from nporacle.ledger import BudgetSpent, Ledger, Queries
 from nporacle.oracle import Oracles, SolverSpec
 from nporacle.result import Interrupted, OutputResult, Result
+from nporacle.spectra.product import Bias, Product
+from nporacle.spectra.summary import Summary, isolate, summarise
 from nporacle.teachers.adversary import Adversary
 from nporacle.teachers.assembly import choose_examiners
 from nporacle.teachers.cache import CachedTeacher
 from nporacle.teachers.counted import CountedTeacher
 from nporacle.teachers.interface import Teacher
 from nporacle.teachers.journal import JournalledTarget
+from nporacle.teachers.noise import NoisyTeacher
 from nporacle.teachers.sampled import Checking
 from nporacle.teachers.target import CircuitTarget
 
-__all__ = ["learn"]
+__all__ = ["learn", "spectrum"]
 
 
 def learn(
@@ -43,6 +48,8 @@ def learn(
     journal: str | PathLike[str] | None = None,
     outputs: Sequence[str] | None = None,
     teacher: str = "random",
+    bias: Bias | None = None,
+    noise: float = 0,
     solver: SolverSpec | None = None,
     seed: int = 0,
     timeout: float | None = None,
@@ -70,6 +77,7 @@ def learn(
     # With no class to sample from, `auto` has no use for an ε or δ.
     own = [] if learner == "auto" and concept_class is None and sketch is None else parameter_names(learner)
     checking = _checking(own, parameters, checks, check_epsilon, check_delta)
+    _check_examples(learner, teacher, checking, bias, noise)
     settings = make_parameters(learner, parameters)
     concepts = _concept_class(learner, concept_class, sketch is not None, unknowns)
     netlist = sketch if sketch is None or isinstance(sketch, Circuit) else read_circuit(sketch, unknowns=True)
@@ -96,6 +104,8 @@ def learn(
             None if box.circuit is None else box.circuit.cone(run.outputs).gates,
             box.replayed if isinstance(box, JournalledTarget) else None,
             run.notes(),
+            noise,
+            run.bias,
         )
 
     with ExitStack() as stack:
@@ -108,11 +118,14 @@ def learn(
             if netlist is not None:
                 concepts, run.input_names, run.output_names = bind_sketch(netlist, unknowns, box, outputs)
             run.outputs = select_outputs(run.output_names, outputs)
+            distribution = Product(len(run.input_names), 0.5 if bias is None else bias)
+            run.bias = None if bias is None else distribution.means.tolist()
             examiner, checker = choose_examiners(
-                teacher, box, len(run.outputs), concepts, checking, teacher_oracles, teacher_rng
+                teacher, box, len(run.outputs), concepts, checking, teacher_oracles, teacher_rng, distribution
             )
             run.adversary = examiner if isinstance(examiner, Adversary) else None
-            asked: Teacher = CountedTeacher(box, examiner, checker, ledger, teacher_rng)
+            counted = CountedTeacher(box, examiner, checker, ledger, teacher_rng, distribution)
+            asked: Teacher = NoisyTeacher(counted, noise, teacher_rng) if noise else counted
             if algorithm.caches:
                 asked = CachedTeacher(asked)
 
@@ -123,7 +136,13 @@ def learn(
             may_fork = isinstance(box, CircuitTarget) and asked.is_exact and not ledger.limits
             context = Context(asked, run.outputs, concepts, oracles, ledger, learner_rng, report, may_fork)
             for learned in algorithm.run(context, settings):
+                if learner == "occam" and learned.approximation is not None:
+                    # Its bound holds under any distribution, so its promise is about the one that was used.
+                    promise = replace(learned.approximation, distribution=str(distribution))
+                    learned = replace(learned, approximation=promise)
                 run.learned |= dict.fromkeys(learned.outputs, learned)
+            if bias is not None and not distribution.is_uniform and not ledger.queries.example:
+                run.stopped = "The learner drew no examples, so the bias played no part."
         except BudgetSpent as reason:
             run.stopped = f"Stopped: {reason}."
         except KeyboardInterrupt:
@@ -133,6 +152,54 @@ def learn(
             error.result = result()
             raise
     return result()
+
+
+def spectrum(
+    target: TargetSpec,
+    *,
+    inputs: int | Sequence[str] | None = None,
+    vectorized: bool = False,
+    outputs: Sequence[str] | None = None,
+    bias: Bias | None = None,
+    threshold: float = 1 / 16,
+    delta: float = 0.05,
+    seed: int = 0,
+    timeout: float | None = None,
+) -> list[Summary]:
+    """Each output's influences, and its Fourier coefficients of magnitude `threshold` or more; see docs/fourier.md.
+
+    Raises `BudgetSpent` at the timeout.
+
+    >>> spectrum("a ^ b")[0].coefficients
+    {('a', 'b'): -1.0}
+    """
+    if not 1e-3 <= threshold <= 1 or not 0 < delta < 1 or seed < 0:
+        raise UsageError("the threshold must be from 0.001 to 1, delta between 0 and 1, and the seed not negative")
+    ledger, rng = Ledger(timeout), np.random.default_rng(seed)
+    with closing(make_target(target, inputs, vectorized)) as box:
+        box.open(ledger)
+        distribution = Product(len(box.input_names), 0.5 if bias is None else bias)
+        summaries = []
+        for output in select_outputs(box.output_names, outputs):
+            function, read = isolate(box.circuit or box.evaluate, distribution.inputs, output, ledger)
+            name = box.output_names[output]
+            summaries.append(
+                summarise(function, name, box.input_names, read, distribution, threshold, delta, rng, ledger)
+            )
+    return summaries
+
+
+def _check_examples(learner: str, teacher: str, checking: Checking, bias: Bias | None, noise: float) -> None:
+    """Refuse a way of making examples, or of testing, that the learner would not honour."""
+    if not 0 <= noise < 0.5:
+        raise UsageError(f"the noise rate must be at least 0 and below 0.5, not {noise}")
+    if learner in fourier.LEARNERS:
+        if teacher != "random" or checking != Checking():
+            raise UsageError(f"{learner} sizes its own tests from epsilon and delta, and takes no teacher or checks")
+    elif noise:
+        raise UsageError(f"{learner} trusts every label; with noise, use one of {', '.join(fourier.NOISE_TOLERANT)}")
+    elif bias is not None and teacher != "pac" and learner != "occam":
+        raise UsageError(f"a bias shapes random examples, and {learner} draws none unless the teacher is pac")
 
 
 def _checking(
@@ -172,6 +239,7 @@ class _Run:
         self.outputs: tuple[int, ...] = ()
         self.learned: dict[int, Learned] = {}
         self.adversary: Adversary | None = None
+        self.bias: list[float] | None = None
         self.stopped: str | None = None
 
     def assemble(self, name: str) -> tuple[Circuit, list[OutputResult]]:

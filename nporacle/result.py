@@ -48,6 +48,10 @@ class Result:
     replayed: int | None
     """With a journal, how many of the queries it answered from earlier runs."""
     notes: list[str]
+    noise: float = 0
+    """The chance that a label was flipped."""
+    bias: list[float] | None = None
+    """The chance that each input of an example was 1, if the user gave one."""
 
     def __repr__(self) -> str:
         return f"<Result {self.status.value}: {len(self.circuit.outputs)} outputs, {self.circuit.gates} gates>"
@@ -87,6 +91,8 @@ class Result:
             "error": self.error,
             "original_gates": self.original_gates,
             "replayed": self.replayed,
+            "noise": self.noise or None,
+            "bias": self.bias,
         }
         return {
             "format": RECORD_FORMAT,

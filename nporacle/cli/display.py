@@ -76,7 +76,13 @@ def show_result(result: Result) -> None:
     if result.replayed:
         lines.append(f"The journal answered {result.replayed:,} of the queries and checks.")
     if result.error is not None:
-        lines.append(f"Error on fresh examples: {result.error:.3g}.")
+        corrected = f", corrected for noise at rate {result.noise}" if result.noise else ""
+        lines.append(f"Error on fresh examples{corrected}: {result.error:.3g}.")
+    details = [output.details for output in result.outputs]
+    if missed := [entry["least_error"] for entry in details if "least_error" in entry]:
+        lines.append(f"The best hypothesis for an output that was not learned had error up to {max(missed):.3g}.")
+    if theorem := next((entry["theorem"] for entry in details if "theorem" in entry), None):
+        lines.append(f"The learner's theorem would ask for 2^{theorem['log2_queries']:.1f} queries.")
     if result.parameters:
         lines.append("Parameters: " + " ".join(f"{name}={value}" for name, value in result.parameters.items()))
     for line in lines:

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from nporacle import api
+from nporacle.cli.bias import biases
 from nporacle.cli.display import LiveProgress, show_result
 from nporacle.cli.options import AsJson, Seed, Solver, Timeout, pairs
 from nporacle.errors import NporacleError, UsageError
@@ -59,6 +60,10 @@ def learn(
     teacher: Annotated[
         str, _option("NAME", f"How counterexamples are chosen: {', '.join(TEACHERS)}.", "Teacher")
     ] = "random",
+    bias: Annotated[
+        str | None, _option("P,...", "The chance that an example's input is 1: one for all, or one each.", "Teacher")
+    ] = None,
+    noise: Annotated[float, _option("RATE", "Flip labels at this rate; for the Fourier learners.", "Teacher")] = 0,
     checks: Annotated[int, _option("N", "Tests that a black box's hypothesis must pass.", "Teacher")] = Checking.checks,
     check_epsilon: Annotated[
         float | None, _option("E", "Test until the error is below this instead.", "Teacher")
@@ -91,6 +96,8 @@ def learn(
                 journal=journal,
                 outputs=None if outputs is None else [name.strip() for name in outputs.split(",")],
                 teacher=teacher,
+                bias=biases(bias),
+                noise=noise,
                 solver=solver,
                 seed=seed,
                 timeout=timeout,

@@ -7,6 +7,7 @@ import numpy as np
 from nporacle.encodings import ConceptClass
 from nporacle.errors import UsageError, unknown_name
 from nporacle.oracle import Oracles
+from nporacle.spectra.product import Product
 from nporacle.teachers.adversary import Adversary
 from nporacle.teachers.counted import Examiner
 from nporacle.teachers.miter import MiterExaminer
@@ -30,6 +31,7 @@ def choose_examiners(
     checking: Checking,
     oracles: Oracles,
     rng: np.random.Generator,
+    distribution: Product,
 ) -> tuple[Examiner, Examiner]:
     """What answers equivalence queries, and what makes the closing spot checks. `oracles` are the teacher's own."""
     if name not in TEACHERS:
@@ -43,7 +45,7 @@ def choose_examiners(
         else SampledExaminer(target, outputs, checking, "check", ledger, rng)
     )
     if name == "pac":
-        return SampledExaminer(target, outputs, checking, "example", ledger, rng), checker
+        return SampledExaminer(target, outputs, checking, "example", ledger, rng, distribution), checker
 
     exact: TableExaminer | MiterExaminer
     if target.circuit is not None and inputs <= _TABULATED_INPUTS:

@@ -5,8 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
-from nporacle.circuits import Bits, Circuit, random_points
+from nporacle.circuits import Bits, Circuit
 from nporacle.ledger import Ledger, QueryKind
+from nporacle.spectra.product import Product
 from nporacle.teachers.interface import Accepted, Example
 from nporacle.teachers.target import Target
 
@@ -25,12 +26,21 @@ class Examiner(Protocol):
 
 
 class CountedTeacher:
+    noise = 0.0
+
     def __init__(
-        self, target: Target, examiner: Examiner, checker: Examiner, ledger: Ledger, rng: np.random.Generator
+        self,
+        target: Target,
+        examiner: Examiner,
+        checker: Examiner,
+        ledger: Ledger,
+        rng: np.random.Generator,
+        distribution: Product | None = None,
     ) -> None:
         self._target, self._examiner, self._checker, self._ledger, self._rng = target, examiner, checker, ledger, rng
         self.inputs, self.outputs = len(target.input_names), len(target.output_names)
         self.is_exact = examiner.is_exact
+        self.distribution = distribution or Product(self.inputs)
 
     def membership(self, points: Bits) -> Bits:
         return self._answer("membership", points)
@@ -40,8 +50,12 @@ class CountedTeacher:
         return self._examiner.examine(hypothesis, outputs)
 
     def examples(self, count: int) -> tuple[Bits, Bits]:
-        points = random_points(self._rng, count, self.inputs)
+        points = self.distribution.draw(self._rng, count)
         return points, self._answer("example", points)
+
+    def tests(self, count: int) -> tuple[Bits, Bits]:
+        points = self.distribution.draw(self._rng, count)
+        return points, self._answer("check", points)
 
     def check(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
         return self._checker.examine(hypothesis, outputs)

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from nporacle.circuits import Bits, Circuit
 from nporacle.encodings import Example
+from nporacle.spectra.product import Product
 
-__all__ = ["Accepted", "Approximation", "Example", "Teacher"]
+__all__ = ["Accepted", "Approximation", "Example", "SamplingTeacher", "Teacher"]
 
 
 @dataclass(frozen=True)
@@ -45,3 +46,16 @@ class Teacher(Protocol):
 
     def check(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
         """Closing spot checks, for a learner that asks no equivalence query. Their inputs are counted apart."""
+
+
+@runtime_checkable
+class SamplingTeacher(Teacher, Protocol):
+    """What a learner that does not cache is given: it may also know how examples are made, and test on fresh ones."""
+
+    distribution: Product
+    """Of examples and tests."""
+    noise: float
+    """The chance that a label is flipped."""
+
+    def tests(self, count: int) -> tuple[Bits, Bits]:
+        """As `examples`, to measure a hypothesis and not to learn from. They are counted apart, as checks."""

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nporacle.circuits import Bits, Circuit, random_points
+from nporacle.circuits import Bits, Circuit
 from nporacle.errors import UsageError
 from nporacle.ledger import Ledger, QueryKind
+from nporacle.spectra.product import Product
 from nporacle.teachers.interface import Accepted, Approximation, Example
 from nporacle.teachers.target import Target
 
@@ -57,11 +58,13 @@ class SampledExaminer:
         kind: QueryKind,
         ledger: Ledger,
         rng: np.random.Generator,
+        distribution: Product | None = None,
     ) -> None:
-        """Checks mix uniform and biased inputs; examples are uniform. ε is shared among this many `outputs`."""
+        """Checks mix uniform and biased inputs; examples follow `distribution`. ε is shared among `outputs`."""
         self._target, self._outputs, self._checking = target, outputs, checking
         self._kind, self._ledger, self._rng = kind, ledger, rng
         self._batches: deque[tuple[np.ndarray, Bits]] = deque()  # packed points, and labels
+        self._distribution = distribution or Product(len(target.input_names))
         self._queries = 0
         self._epsilon = 0.0
 
@@ -90,14 +93,14 @@ class SampledExaminer:
                 return Example(points[row].copy(), wanted[row])
             passed, index = passed + len(points), index + 1
         self._epsilon = min(self._epsilon + log_odds / needed, 1)
-        distribution = _MIXED if self._kind == "check" else "uniform"
+        distribution = _MIXED if self._kind == "check" else str(self._distribution)
         return Accepted(Approximation(self._epsilon, self._checking.delta, distribution))
 
     def _draw(self, count: int) -> tuple[np.ndarray, Bits]:
         # A limit is used to the last query, since these few may hold the counterexample.
         count = int(max(min(count, self._ledger.remaining(self._kind)), 1))
         self._ledger.charge(self._kind, count)
-        points = random_points(self._rng, count, len(self._target.input_names))
+        points = self._distribution.draw(self._rng, count)
         if self._kind == "check":
             biased = self._rng.random(count) < 0.5
             shape = points[biased].shape
