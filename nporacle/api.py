@@ -67,8 +67,8 @@ def learn(
     outputs learned so far.
 
     >>> result = learn(lambda x: x[0] and not x[5], inputs=8, learner="halving", concept_class="dnf:2")
-    >>> result.status.value, result.circuit.gates
-    ('proved', 1)
+    >>> result.status.value, result.circuit.simulate([[1, 0, 0, 0, 0, 0, 0, 0], [1] * 8]).tolist()
+    ('proved', [[True], [False]])
     """
     ledger = Ledger(timeout, max_queries)
     if seed < 0:

@@ -20,10 +20,12 @@ def member_lists(sets: Bits) -> tuple[_Indices, _Indices]:
     return np.concatenate([[0], np.cumsum(sets.sum(axis=1))]), np.nonzero(sets)[1].copy()
 
 
-@intrinsic
-def _ones(_: Any, word: Any) -> Any:
+def _count_ones(_: Any, word: Any) -> Any:
     """The processor's population count, which numba does not expose."""
     return numba.int64(numba.uint64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+_ones: Any = intrinsic(_count_ones)
 
 
 @numba.njit(cache=True)
