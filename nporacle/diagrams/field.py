@@ -31,7 +31,7 @@ class Field:
         if not 2 <= self.prime <= _LARGEST_PRIME or any(self.prime % d == 0 for d in range(2, isqrt(self.prime) + 1)):
             raise UsageError(f"a field needs a prime from 2 to {_LARGEST_PRIME}, not {self.prime}")
 
-    def product(self, a: Matrix, b: Matrix) -> Matrix:
+    def product(self, a: np.ndarray, b: np.ndarray) -> Matrix:
         if self.prime > 2:
             return a @ b % self.prime
         rows, columns = _packed(a), _packed(b.T)
@@ -67,7 +67,7 @@ class Field:
         return rows.astype(np.int64), pivots
 
 
-def _packed(matrix: Matrix) -> NDArray[np.uint64]:
+def _packed(matrix: np.ndarray) -> NDArray[np.uint64]:
     rows = np.zeros((len(matrix), 8 * (matrix.shape[1] // 64 + 1)), np.uint8)
     rows[:, : (matrix.shape[1] + 7) // 8] = np.packbits(matrix & 1 == 1, axis=1, bitorder="little")
     return rows.view(np.uint64)

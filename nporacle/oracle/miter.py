@@ -22,7 +22,7 @@ _SIMULATED_WORDS = 32
 _PLAIN_CONFLICTS = 1_000
 # A solver with no conflict budget cannot try that, so it sweeps whatever is larger than this.
 _PLAIN_GATES = 300
-_FIRST_NODES, _MOST_NODES = 1 << 12, 1 << 22
+_FIRST_NODES, _HINTED_NODES, _MOST_NODES = 1 << 12, 1 << 19, 1 << 22
 # Diagram nodes and conflicts that take times of one order.
 _BUDGETS = ((1 << 18, 10_000), (_MOST_NODES, 200_000))
 
@@ -60,7 +60,7 @@ def _attempts(
     if can_give_up or miter.gates <= _PLAIN_GATES:
         yield _satisfy(miter, [miter.any_(miter.outputs)], oracles, _PLAIN_CONFLICTS)
     if hint is not None:
-        yield _collapsed(miter, order, min(16 * capacity, _MOST_NODES), ledger, rng)
+        yield _collapsed(miter, order, min(_HINTED_NODES + 16 * capacity, _MOST_NODES), ledger, rng)
     else:
         swept = sweep(miter, oracles, rng)
         if not isinstance(swept, Circuit):

@@ -1,5 +1,5 @@
 """Small circuits from decision diagrams. Every step keeps the function, by construction or by proof."""
 
-from nporacle.synthesis.pipeline import synthesise
+from nporacle.synthesis.pipeline import Function, synthesise
 
-__all__ = ["synthesise"]
+__all__ = ["Function", "synthesise"]

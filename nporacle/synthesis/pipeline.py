@@ -1,6 +1,7 @@
 """Several circuits are built for each function, and for each group that shares an order. The best is improved."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from nporacle.synthesis.reshaping import reshaped
 from nporacle.synthesis.resubstitution import Resubstitution, cost
 from nporacle.synthesis.sharing import shared_diagrams
 
-__all__ = ["synthesise"]
+__all__ = ["Function", "synthesise"]
 
 # Limits on work, each worth a few seconds: nodes visited by sifting, steps of resubstitution, and nodes to factor.
 _SIFTING, _RESUBSTITUTION, _FACTORING = 1 << 27, 1 << 27, 16_000
@@ -22,12 +23,20 @@ _HOPELESS = 2
 _EXACT_INPUTS, _EXACT_FUNCTIONS = 4, 4
 
 
-def synthesise(diagrams: Sequence[Diagram], inputs: int, oracles: Oracles, rng: np.random.Generator) -> Circuit:
-    """One circuit, with an output for each diagram. Effort is counted in steps, so the result is reproducible."""
+class Function(NamedTuple):
+    """One function, in two forms."""
+
+    diagram: Diagram
+    circuit: Circuit
+
+
+def synthesise(functions: Sequence[Function], oracles: Oracles, rng: np.random.Generator) -> Circuit:
+    """One circuit, with an output for each function. Effort is counted in steps, so the result is reproducible."""
+    diagrams, inputs = [function.diagram for function in functions], len(functions[0].circuit.inputs)
     circuit, outputs = Circuit(inputs), [FALSE] * len(diagrams)
     synthesis = _Synthesis(inputs, sum(diagram.decisions for diagram in diagrams) + 1, oracles, rng)
     for members, shared in shared_diagrams(diagrams, oracles.ledger, _SIFTING // 4):
-        part = synthesis.group([diagrams[position] for position in members], shared)
+        part = synthesis.group([functions[position] for position in members], shared)
         for position, signal in zip(members, circuit.include(part, circuit.inputs), strict=True):
             outputs[position] = signal
     circuit.add_outputs(outputs)
@@ -42,22 +51,22 @@ class _Synthesis:
         self._ledger = oracles.ledger
         self._exact: dict[bytes, Circuit] = {}
 
-    def group(self, diagrams: list[Diagram], shared: Diagram) -> Circuit:
-        share = sum(diagram.decisions for diagram in diagrams) / self._decisions
-        choices = [self._choices(diagram) for diagram in diagrams]
-        if len(diagrams) == 1:
+    def group(self, functions: list[Function], shared: Diagram) -> Circuit:
+        share = sum(function.diagram.decisions for function in functions) / self._decisions
+        choices = [self._choices(*function) for function in functions]
+        if len(functions) == 1:
             return self._best(choices[0], shared.order, share)
         # Covers share terms, and diagrams nodes, better among themselves than with each other.
         candidates = [self._joined([min(circuits, key=cost) for circuits in choices])]
         candidates.append(self._joined([circuits[-1] for circuits in choices]))
         return self._best(candidates + self._reshaped(shared, share), shared.order, share)
 
-    def _choices(self, diagram: Diagram) -> list[Circuit]:
+    def _choices(self, diagram: Diagram, circuit: Circuit) -> list[Circuit]:
         """Circuits for one function. The last is a factored cover, if there is one."""
         self._ledger.check_deadline()
         if len(diagram.order) <= 2:
             return [diagram.circuit(self._inputs)]
-        choices = self._reshaped(diagram, diagram.decisions / self._decisions)
+        choices = [circuit, *self._reshaped(diagram, diagram.decisions / self._decisions)]
         is_affordable = self._decisions <= _FACTORING or diagram.decisions * self._decisions <= 128 * _FACTORING
         if is_affordable and (cover := factored(diagram, self._inputs)) is not None:
             choices.append(cover)

@@ -35,7 +35,7 @@ class Classifier:
         self._above = np.zeros((len(self.order) + 1, inputs), np.bool_)
         self._above[1:, self._variables] = np.tri(len(self.order), dtype=np.bool_)
         self._below = self._above ^ self._above[-1]
-        self._root = int(guide.roots[0])
+        self._root, self._lookahead = int(guide.roots[0]), len(self.order)
 
         # By node. Rows from `nodes` on are spare.
         self._levels, self._children = guide.graph()
@@ -116,19 +116,24 @@ class Classifier:
         edges, firsts = np.unique(edges, return_index=True)
         rows, levels = rows[firsts], levels[firsts]
         edge_values = values[rows, levels] ^ self._signs[edges >> 1] ^ (paths[rows, levels] & 1 == 1)
-        # Further down, the point's own prefixes may be new nodes too. Taking them now saves a round for each.
-        astray = values != truth[:, None]
-        own_rows, own_levels = np.nonzero(astray[:, :-2] & astray[:, 1:-1])
-        rows, levels = np.concatenate([rows, own_rows]), np.concatenate([levels, own_levels]) + 1
-        prefixes = np.concatenate([self._edge_prefixes(edges), points[own_rows] & self._above[own_levels + 1]])
-
         known = self.nodes
-        self._admit(levels, prefixes, points[rows] & self._below[levels], np.append(edge_values, truth[own_rows]))
+        suffixes = points[rows] & self._below[levels + 1]
+        is_new = self._admit(levels + 1, self._edge_prefixes(edges), suffixes, edge_values)
+
+        # Below a new node, the point's own prefixes are often new too. Taking them now saves a round for each.
+        depths = np.full((len(points), 1), len(self.order))
+        depths[rows[is_new], 0] = levels[is_new] + 1
+        depths = np.arange(len(self.order) + 1) - depths
+        rows, levels = np.nonzero((values != truth[:, None]) & (depths > 0) & (depths <= self._lookahead))
+        if len(rows):
+            prefixes, suffixes = points[rows] & self._above[levels], points[rows] & self._below[levels]
+            is_fruitful = 4 * self._admit(levels, prefixes, suffixes, truth[rows]).sum() >= len(rows)
+            self._lookahead = min(2 * self._lookahead, len(self.order)) if is_fruitful else (self._lookahead + 1) // 2
         self._route(np.concatenate([edges, np.arange(2 * known, 2 * self.nodes)]), tests)
 
-    def _admit(self, levels: Edges, prefixes: Bits, suffixes: Bits, values: Bits) -> None:
+    def _admit(self, levels: Edges, prefixes: Bits, suffixes: Bits, values: Bits) -> Bits:
         """Make a node of each prefix whose value on its suffix is not that of the node that its tree takes it for."""
-        signs = self._ask(prefixes)
+        signs, is_new = self._ask(prefixes), np.zeros(len(levels), np.bool_)
         rows, vertices, values = np.flatnonzero(levels < len(self.order)), levels.copy(), values ^ signs
         while len(rows):
             vertices[rows] = self._descend(vertices[rows], prefixes[rows], signs[rows])
@@ -145,6 +150,8 @@ class Classifier:
             self._branches[leaves], self._suffixes[leaves] = pairs, suffixes[chosen]
             self._owners[pairs + values[chosen]] = nodes
             self._owners[pairs + ~values[chosen]] = self._owners[leaves]
+            is_new[chosen] = True
+        return is_new
 
     def _route(self, fresh: Edges, tests: int) -> None:
         """Classify the `fresh` edges from the roots of their trees, and move on those whose leaf has been split."""

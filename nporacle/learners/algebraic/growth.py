@@ -7,24 +7,29 @@ order keeps up with the function, and no large diagram is ever learned in a poor
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from nporacle.circuits import Bits, bit_string, random_points
+from nporacle.circuits import Bits, Circuit, bit_string, random_points
 from nporacle.diagrams import Diagram
+from nporacle.diagrams.collapse import collapse, depth_first_order
 from nporacle.diagrams.sifting import Sifter
+from nporacle.diagrams.store import Full
 from nporacle.errors import TargetError
 from nporacle.learners.algebraic.classifier import Classifier
+from nporacle.learners.algebraic.coordinates import Coordinates
 from nporacle.learners.algebraic.evidence import Evidence
 from nporacle.learners.base import Context, Progress
 from nporacle.teachers.interface import Accepted
 
-__all__ = ["Grown", "grow"]
+__all__ = ["Grown", "Reordering", "grow"]
 
 _FIRST_TESTS, _MOST_TESTS = 2, 32
 _PROBES = 16
-# With this much work to spend, each restriction must pass this many uniform tests, which find its rare values.
-_THOROUGH_WORK, _SCANS = 1 << 23, 2048
+# Uniform tests of each restriction in linear growth. A system of parity checks is seldom true.
+_SCANS = 2048
+_MOST_NODES = 1 << 22
 # Bits in one batch of queries.
 _BATCH = 1 << 23
 # Sifting visits about this many nodes in the time of one query.
@@ -39,12 +44,18 @@ _CONVINCING = 12
 _THIN = 8
 
 
+Reordering = Literal["none", "sifting", "linear"]
+"""Keep the order of the target's inputs; sift; or sift, and also replace variables by XORs of them."""
+
+
 @dataclass(frozen=True)
 class Grown:
     diagram: Diagram
     background: Bits
     answer: Accepted | None = None
     """None if the diagram is only a hypothesis, from which growth can go on."""
+    circuit: Circuit | None = None
+    """What the teacher accepted."""
 
 
 class _OutOfWork(Exception):
@@ -57,37 +68,39 @@ def grow(
     output: int,
     work: float = math.inf,
     start: Grown | None = None,
-    sifts: bool = True,
+    reordering: Reordering = "sifting",
 ) -> Grown:
     """Learn one output with about `work` membership queries at most, repeats included.
 
-    Without a `start`, all outputs have the same background, so their queries often coincide. Unless it `sifts`, the
-    order is that of the target's inputs.
+    Without a `start`, all outputs have the same background, so their queries often coincide.
     """
     start = start or Grown(Diagram.constant(evidence.labels[0, output]), evidence.points[0])
-    growth = _Growth(context, evidence, output, work, start, sifts)
+    growth = _Growth(context, evidence, output, work, start, reordering)
     try:
         return growth.run()
-    except _OutOfWork:
-        return Grown(growth.hypothesis(), start.background)
+    except (_OutOfWork, Full):
+        return (
+            start if reordering == "linear" else Grown(growth.hypothesis().flipped(start.background), start.background)
+        )
 
 
 class _Growth:
-    """Points here are relative to the background: true marks an input that differs from it."""
+    """Points and diagrams here are in the learner's own coordinates."""
 
     def __init__(
-        self, context: Context, evidence: Evidence, output: int, work: float, start: Grown, sifts: bool
+        self, context: Context, evidence: Evidence, output: int, work: float, start: Grown, reordering: Reordering
     ) -> None:
-        self._context, self._evidence, self._output, self._sifts = context, evidence, output, sifts
+        self._context, self._evidence, self._output = context, evidence, output
         self._inputs, self._rng, self._work = context.teacher.inputs, context.rng, work
-        self._background = start.background
+        self._sifts, self._is_linear = reordering != "none", reordering == "linear"
+        self._coordinates = Coordinates(start.background)
         self._tests, self._rounds = _FIRST_TESTS, 0
-        self._scans = _SCANS if _THOROUGH_WORK <= work < math.inf else 0
+        self._scans = _SCANS if self._is_linear else 0
         self._sifted_nodes = self._sifted_cost = 0
         self._restart(start.diagram.flipped(start.background))
 
     def hypothesis(self) -> Diagram:
-        return self._classifier.diagram().flipped(self._background).trimmed()
+        return self._classifier.diagram().trimmed()
 
     def run(self) -> Grown:
         while True:
@@ -96,21 +109,35 @@ class _Growth:
                 self._rounds += 1
                 self._context.report(Progress((self._output,), self._rounds, f"{diagram.decisions} nodes"))
                 self._spend(4 * diagram.decisions)
-                answer = self._evidence.challenge(diagram.circuit(self._inputs), self._output)
+                circuit = self._coordinates.circuit(diagram)
+                answer = self._evidence.challenge(circuit, self._output)
                 if isinstance(answer, Accepted):
-                    return Grown(self._polished(diagram) if self._sifts else diagram, self._background, answer)
-                if not len(wrong := self._errors(answer[None] ^ self._background)):
-                    raise self._contradiction(answer ^ self._background)
+                    return Grown(self._finished(diagram, circuit), self._coordinates.background, answer, circuit)
+                wrong = self._coordinates.of_inputs(answer[None])
+                if not len(self._errors(wrong)):
+                    raise self._contradiction(wrong)
             trials = np.vstack([wrong, random_points(self._rng, self._scans, self._inputs)])
             if len(errors := self._errors(trials & self._classifier.inside)):
                 self._sweep(errors)
             else:
                 self._extend(wrong)
 
+    def _finished(self, diagram: Diagram, circuit: Circuit) -> Diagram:
+        """The accepted diagram over the inputs themselves, and sifted."""
+        if self._is_linear:
+            order = list(dict.fromkeys([*diagram.order, *depth_first_order(circuit)]))
+            store, roots = collapse(circuit, order, _MOST_NODES, self._context.ledger)
+            diagram = store.diagram(roots).trimmed()
+        else:
+            diagram = diagram.flipped(self._coordinates.background)
+        return (
+            self._converged(Sifter(diagram, self._context.ledger), diagram, False).diagram() if self._sifts else diagram
+        )
+
     # Finding errors
 
     def _known_errors(self) -> Bits:
-        points = self._evidence.points ^ self._background
+        points = self._coordinates.of_inputs(self._evidence.points)
         return points[self._classifier.evaluate(points) != self._evidence.labels[:, self._output]][-_PROBES:]
 
     def _probe(self) -> Bits:
@@ -150,8 +177,9 @@ class _Growth:
             classifier.repair(errors[self._rng.permutation(len(errors))[:batch]], self._tests)
             errors = errors[classifier.evaluate(errors) != truth]
             self._spend(levels + classifier.nodes // 64)
-            if self._sifts and classifier.nodes > 3 * self._sifted_nodes + 50 * levels:
-                self._restart(self._sifted(classifier.diagram()))
+            if self._sifts and classifier.nodes > 3 * self._sifted_nodes + (8 if self._is_linear else 50) * levels:
+                diagram, errors = self._sifted(classifier.diagram(), errors)
+                self._restart(diagram)
                 self._classifier.doubt(1)
 
     # Growing the order
@@ -162,6 +190,10 @@ class _Growth:
         self._tests = max(self._tests - 1 - self._tests // 8, _FIRST_TESTS)
         # A few at once while mistakes in the order are cheap, or a known order is being followed.
         wanted = 4 if diagram.decisions < 24 or not self._sifts else 1
+        if self._is_linear:
+            # Going from one solution of parity checks to another takes many variables; leaving one takes only one.
+            flips = np.eye(self._inputs, dtype=np.bool_)[~self._classifier.inside]
+            wanted, wrong = 1, np.vstack([self._errors(flips)[:1], wrong])
         inside, new, witnesses = self._classifier.inside.copy(), list[int](), []
         for point in wrong:
             if len(new) < wanted:
@@ -170,15 +202,16 @@ class _Growth:
                 new += found
                 witnesses.append(witness)
         if not new:
-            raise self._contradiction(wrong[0])
+            raise self._contradiction(wrong)
+        points = np.vstack([*witnesses, wrong & inside])
         if not self._sifts:
             order = sorted(diagram.order + new)
         else:
-            diagram = self._sifted(diagram)
+            diagram, points = self._sifted(diagram, points)
             order = self._placed(diagram, new)
         self._restart(diagram.padded(order))
         self._classifier.doubt(self._tests, sorted(set(order) - set(diagram.order)))
-        self._settle(self._errors(np.vstack([*witnesses, wrong & self._classifier.inside])))
+        self._settle(self._errors(points))
 
     def _relevant(self, point: Bits, inside: Bits) -> tuple[list[int], Bits]:
         """A few variables outside that change the value of the restricted point, and that point with them set."""
@@ -198,7 +231,7 @@ class _Growth:
     def _placed(self, diagram: Diagram, new: list[int]) -> list[int]:
         """An order with the new variables: beside their neighbours in a related output, or else at the top."""
         order = list(diagram.order)
-        relative = self._evidence.relative(order + new)
+        relative = None if self._is_linear else self._evidence.relative(order + new)
         model = [] if relative is None else relative.order
         is_thin = relative is not None and relative.nodes <= _THIN * len(model)
         if is_thin and len(order) < _CONVINCING <= len(order + new) <= len(set(order + new) & set(model)) + 4:
@@ -211,20 +244,22 @@ class _Growth:
                 place = order.index(variable) + 1
         return [variable for variable in new if variable not in order] + order
 
-    def _sifted(self, diagram: Diagram) -> Diagram:
+    def _sifted(self, diagram: Diagram, points: Bits) -> tuple[Diagram, Bits]:
+        """The diagram in a better order, and the points in its coordinates."""
         sifter = Sifter(diagram, self._context.ledger)
-        if sifter.cost < _GROWN * self._sifted_cost:
+        if sifter.cost < _GROWN * self._sifted_cost and not self._is_linear:
             sifter.sift(diagram.order[:1])
         else:
-            sifter.converge(_VISITS_PER_NODE * diagram.nodes, (1,) if diagram.decisions < 32 else _BLOCKS)
-            self._sifted_cost = sifter.cost
+            self._sifted_cost = self._converged(sifter, diagram, self._is_linear).cost
         self._spend(sifter.work // _VISITS_PER_QUERY)
-        return sifter.diagram()
+        inputs = self._coordinates.to_inputs(points)
+        self._coordinates.twist(sifter.twists)
+        return sifter.diagram(), self._coordinates.of_inputs(inputs)
 
-    def _polished(self, diagram: Diagram) -> Diagram:
-        sifter = Sifter(diagram, self._context.ledger)
-        sifter.converge(_VISITS_PER_NODE * diagram.nodes, (1,) if diagram.decisions < 32 else _BLOCKS)
-        return sifter.diagram()
+    @staticmethod
+    def _converged(sifter: Sifter, diagram: Diagram, linear: bool) -> Sifter:
+        sifter.converge(_VISITS_PER_NODE * diagram.nodes, (1,) if diagram.decisions < 32 else _BLOCKS, linear)
+        return sifter
 
     def _restart(self, guide: Diagram) -> None:
         self._classifier = Classifier(self._ask, self._inputs, guide, self._rng)
@@ -234,7 +269,7 @@ class _Growth:
 
     def _ask(self, points: Bits) -> Bits:
         self._spend(len(points))
-        return self._context.teacher.membership(points ^ self._background)[:, self._output]
+        return self._context.teacher.membership(self._coordinates.to_inputs(points))[:, self._output]
 
     def _spend(self, work: int) -> None:
         self._context.ledger.check_deadline()
@@ -242,5 +277,6 @@ class _Growth:
         if self._work < 0:
             raise _OutOfWork
 
-    def _contradiction(self, point: Bits) -> TargetError:
-        return TargetError(f"the target gave two different answers on input {bit_string(point ^ self._background)}")
+    def _contradiction(self, points: Bits) -> TargetError:
+        point = self._coordinates.to_inputs(points)[0]
+        return TargetError(f"the target gave two different answers on input {bit_string(point)}")

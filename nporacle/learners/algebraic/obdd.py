@@ -24,7 +24,7 @@ class Parameters:
 def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
     evidence = Evidence(context)
     for output in context.outputs:
-        grown = grow(context, evidence, output, sifts=parameters.order == "learned")
+        grown = grow(context, evidence, output, reordering="sifting" if parameters.order == "learned" else "none")
         if grown.answer is not None:
             evidence.diagrams.append(grown.diagram)
             details = {"nodes": grown.diagram.decisions, "order": grown.diagram.order}

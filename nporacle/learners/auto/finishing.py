@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from nporacle.diagrams import Diagram
 from nporacle.learners.base import Context, Learned, Progress
-from nporacle.synthesis import synthesise
+from nporacle.synthesis import Function, synthesise
 
 __all__ = ["Finisher"]
 
@@ -13,13 +13,13 @@ __all__ = ["Finisher"]
 class Finisher:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._learned: dict[int, tuple[Learned, Diagram]] = {}
+        self._learned: dict[int, tuple[Learned, Function]] = {}
         self._finished = 0
 
     def add(self, learned: Learned, diagram: Diagram | None) -> None:
         """An output with no diagram keeps its circuit."""
-        if diagram is not None:
-            self._learned[learned.outputs[0]] = learned, diagram
+        if diagram is not None and learned.circuit is not None:
+            self._learned[learned.outputs[0]] = learned, Function(diagram, learned.circuit)
 
     def finish(self) -> Iterator[Learned]:
         """The same outputs again, if there are new ones, with circuits that share their logic."""
@@ -29,6 +29,6 @@ class Finisher:
         entries = [self._learned[output] for output in sorted(self._learned)]
         context = self._context
         context.report(Progress(tuple(sorted(self._learned)), 1, "simplifying"))
-        circuit = synthesise([diagram for _, diagram in entries], context.teacher.inputs, context.oracles, context.rng)
+        circuit = synthesise([function for _, function in entries], context.oracles, context.rng)
         for position, (learned, _) in enumerate(entries):
             yield replace(learned, circuit=circuit.cone([position]))

@@ -12,7 +12,7 @@ from nporacle.diagrams import Diagram
 from nporacle.diagrams.field import Field
 from nporacle.learners.algebraic.automaton import learn_output
 from nporacle.learners.algebraic.evidence import Evidence
-from nporacle.learners.algebraic.growth import Grown, grow
+from nporacle.learners.algebraic.growth import Grown, Reordering, grow
 from nporacle.learners.auto.finishing import Finisher
 from nporacle.learners.auto.workers import run_jobs
 from nporacle.learners.base import Context, Learned, Status
@@ -30,13 +30,15 @@ class _Stage:
     work: int
     """For a decision diagram, in membership queries."""
     resumes: bool = False
-    """Whether it goes on from the last hypothesis. If not, it starts afresh at the latest counterexample."""
+    """Whether it goes on from the last hypothesis. If not, it starts afresh from another background."""
+    reordering: Reordering = "sifting"
     rank: int = 0
     """For automata, which are tried if the diagram fails."""
 
 
 _FIRST_STAGE = _Stage(1 << 20, resumes=True)
 _STAGES = (
+    _Stage(1 << 20, reordering="linear"),
     _Stage(1 << 22, resumes=True, rank=32),
     _Stage(1 << 24),
     _Stage(1 << 25, resumes=True, rank=96),
@@ -46,6 +48,7 @@ _STAGES = (
     _Stage(1 << 31, resumes=True),
 )
 _PRIMES = (2, 3, 5)
+_BACKGROUNDS = 8
 
 
 @dataclass(frozen=True)
@@ -117,15 +120,27 @@ def _attempt(shared: Evidence, stage: _Stage, context: Context, last: _Attempt) 
     evidence, output, inputs = shared.copy(), last.output, context.teacher.inputs
     start = last.grown
     if not stage.resumes:
-        point = last.points[-1] if last.points is not None and len(last.points) else context.rng.choice(shared.points)
+        point = _sensitive_point(context, evidence, last)
         start = Grown(Diagram.constant(context.teacher.membership(point[None])[0, output]), point)
-    grown, learned = grow(context, evidence, output, stage.work, start), None
-    if grown.answer is not None:
+    grown, learned = grow(context, evidence, output, stage.work, start, stage.reordering), None
+    if grown.answer is None and stage.reordering == "linear":
+        grown = last.grown or grown
+    if grown.answer is not None and grown.circuit is not None:
         details = {"learner": "obdd", "nodes": grown.diagram.decisions}
-        learned = Learned.accepted((output,), grown.diagram.circuit(inputs), grown.answer, details=details)
+        learned = Learned.accepted((output,), grown.circuit, grown.answer, details=details)
     order = list(dict.fromkeys([*grown.diagram.order, *range(inputs)]))
     for prime in _PRIMES if stage.rank else ():
         if learned is None and (found := learn_output(context, evidence, output, Field(prime), order, stage.rank)):
             learned = replace(found, bounds={}, details={"learner": "automaton", **found.details})
     known = len(shared.points)
     return _Attempt(output, grown, learned, np.array(evidence.points[known:]), np.array(evidence.labels[known:]))
+
+
+def _sensitive_point(context: Context, evidence: Evidence, last: _Attempt) -> Bits:
+    """Of some counterexamples and other known points, the one at which most single inputs change the output."""
+    points = evidence.points[context.rng.integers(len(evidence.points), size=_BACKGROUNDS)]
+    if last.points is not None:
+        points = np.vstack([points, last.points])[-2 * _BACKGROUNDS :]
+    flips = np.eye(context.teacher.inputs + 1, context.teacher.inputs, -1, np.bool_)
+    values = (context.teacher.membership(point ^ flips)[:, last.output] for point in points)
+    return points[np.argmax([np.count_nonzero(column != column[0]) for column in values])]
