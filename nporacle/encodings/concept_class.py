@@ -53,7 +53,7 @@ class ConceptClass(ABC):
         return False
 
     def decode(self, description: Bits, inputs: int) -> Circuit | None:
-        """The concept as a circuit, if the class can give a smaller one than folding `encode` does."""
+        """The concept as a circuit, if the class can build it smaller or sooner than folding `encode` does."""
         return None
 
     def parameters(self, description: Bits) -> dict[str, Any] | None:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import comb
 
-from nporacle.circuits import FALSE, Circuit, Signal
+import numpy as np
+
+from nporacle.circuits import FALSE, Bits, Circuit, Signal
 from nporacle.circuits.arithmetic import less, unary_count
 from nporacle.encodings.concept_class import Encoding, SizedClass
 from nporacle.errors import UsageError
@@ -48,6 +50,15 @@ class DNF(SizedClass):
             rules.append(circuit.or_(next_used ^ 1, circuit.and_(used, less(circuit, term, next_term))))
         return Encoding(circuit.any_(values), circuit.all_(rules))
 
+    def decode(self, description: Bits, inputs: int) -> Circuit:
+        circuit = Circuit(inputs)
+        literals = np.array(
+            circuit.inputs if self.monotone else [x ^ sign for x in circuit.inputs for sign in (0, 1)], int
+        )
+        slots = description.reshape(self.size, -1)
+        circuit.add_output(circuit.any_(circuit.all_(literals[slot[1:]].tolist()) for slot in slots if slot[0]))
+        return circuit
+
     def count(self, inputs: int) -> int:
         signs = 1 if self.monotone else 2
         terms = sum(comb(inputs, width) * signs**width for width in range(min(self.width or inputs, inputs) + 1))
@@ -83,6 +94,13 @@ class CNF(SizedClass):
     def encode(self, circuit: Circuit, x: Sequence[Signal]) -> Encoding:
         dual = self.dual().encode(circuit, [value ^ 1 for value in x])
         return Encoding([value ^ 1 for value in dual.values], dual.valid)
+
+    def decode(self, description: Bits, inputs: int) -> Circuit:
+        circuit = Circuit(inputs)
+        circuit.add_output(
+            circuit.include(self.dual().decode(description, inputs), [x ^ 1 for x in circuit.inputs])[0] ^ 1
+        )
+        return circuit
 
     def count(self, inputs: int) -> int:
         return self.dual().count(inputs)

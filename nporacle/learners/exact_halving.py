@@ -52,7 +52,7 @@ def learn(context: Context, outputs: Outputs, parameters: NoParameters) -> Itera
                     learned = Learned.accepted(
                         outputs, hypothesis, answer, bounds={"equivalence": bound}, details=growing.details()
                     )
-                    yield from with_single_concept(context, growing, learned, hypothesis)
+                    yield from with_single_concept(context, growing, learned, hypothesis, members)
                     return
                 growing.add(answer)
                 members = members[(universal.table(members, answer.point[None])[0] == answer.labels).all(axis=1)]

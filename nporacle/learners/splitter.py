@@ -22,7 +22,8 @@ from nporacle.learners.questioning import Ask, Questioner, Settled, question
 from nporacle.learners.splits import Split, improve_split, search_split
 from nporacle.sampling.cells import list_models
 from nporacle.sampling.hashing import HashSampler, OutOfReach
-from nporacle.sampling.samplers import SamplerName, open_sampler
+from nporacle.sampling.samplers import Sampler, SamplerName, open_sampler
+from nporacle.sampling.walk import WalkSampler
 
 __all__ = ["LEARNER", "Parameters"]
 
@@ -47,8 +48,11 @@ class _EvenSplit:
     def __init__(self, space: VersionSpace, rng: np.random.Generator, parameters: Parameters) -> None:
         self._space, self._rng, self._parameters = space, rng, parameters
         self._conflicts = parameters.conflicts if parameters.sampler == "auto" else None
-        self._sampler = open_sampler(parameters.sampler, space, rng, parameters.epsilon, self._conflicts)
-        self._walk = open_sampler("walk", space, rng, parameters.epsilon)
+        # The committee has to be consistent, which only this walk ensures.
+        self._walk: Sampler = WalkSampler(space, rng)
+        self._sampler = self._walk
+        if parameters.sampler != "walk":
+            self._sampler = open_sampler(parameters.sampler, space, rng, parameters.epsilon, self._conflicts)
         self._rivals = Rivals(space)
 
     def step(self) -> Ask | Settled | None:

@@ -1,19 +1,25 @@
 """Random XOR constraints, and the models of a formula inside the cell that they cut out."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from nporacle.circuits import Bits, random_points
 from nporacle.formats.dimacs import Formula
-from nporacle.oracle import Oracle, Oracles
+from nporacle.oracle import CleanClauses, Oracle, Oracles
 
-__all__ = ["add_hash", "list_models", "load", "models", "projection", "random_hash", "row_reduce"]
+__all__ = ["cleaned", "list_models", "load", "models", "open_cell", "projection", "random_hash", "row_reduce"]
 
 
 def projection(formula: Formula) -> list[int]:
     """The variables that are sampled and counted."""
     return list(range(1, formula.variables + 1)) if formula.projection is None else formula.projection
+
+
+def cleaned(formula: Formula) -> Formula:
+    """The same formula, made ready to be loaded many times."""
+    return replace(formula, clauses=CleanClauses(formula.clauses))
 
 
 def load(formula: Formula, oracles: Oracles, hashed: bool) -> Oracle:
@@ -45,10 +51,17 @@ def row_reduce(rows: Bits) -> Bits | None:
     return rows[rows.any(axis=1)]
 
 
-def add_hash(oracle: Oracle, rows: Bits, variables: Sequence[int]) -> None:
-    numbers = np.array(variables, np.int64)
-    for row in rows:
-        oracle.add_xor(numbers[row[:-1]].tolist(), bool(row[-1]))
+def open_cell(formula: Formula, oracles: Oracles, rng: np.random.Generator, level: int) -> Oracle:
+    """A fresh solver that holds the formula and `level` fresh XORs."""
+    variables = np.array(projection(formula), np.int64)
+    rows = row_reduce(random_hash(rng, level, len(variables)))
+    oracle = load(formula, oracles, hashed=True)
+    if rows is None:
+        oracle.add_clause([])
+    else:
+        for row in rows:
+            oracle.add_xor(variables[row[:-1]].tolist(), bool(row[-1]))
+    return oracle
 
 
 def models(oracle: Oracle, variables: Sequence[int], purpose: str, assumptions: Sequence[int] = ()) -> Iterator[Bits]:

@@ -11,10 +11,10 @@ from nporacle.circuits import Bits
 from nporacle.errors import UsageError
 from nporacle.formats.dimacs import Formula
 from nporacle.oracle import Oracles
-from nporacle.sampling.cells import list_models, load, models, projection, random_hash
+from nporacle.sampling.cells import cleaned, list_models, load, models, projection, random_hash
 from nporacle.sampling.tails import log_binomial_tail
 
-__all__ = ["Count", "count_models"]
+__all__ = ["Count", "count_models", "first_small_cell"]
 
 # With cells as large as `_cell_limit`, one estimate misses the tolerance with at most this probability.
 _ESTIMATE_FAILS = 0.36
@@ -32,7 +32,7 @@ def count_models(
     """With probability 1 - δ, the number of projected models to within a factor 1 + ε. Small counts are exact."""
     if not (0.01 <= epsilon < math.inf and 0 < delta < 1):
         raise UsageError("counting needs an epsilon of at least 0.01, and a delta between 0 and 1")
-    limit = _cell_limit(epsilon)
+    limit, formula = _cell_limit(epsilon), cleaned(formula)
     if (listed := list_models(formula, oracles, limit - 1)) is not None:
         return Count(len(listed), exact=True)
     rounds = next(
@@ -40,10 +40,9 @@ def count_models(
     )
     level = 1
     estimates: list[int] = []
-    while len(estimates) < rounds:
-        if (cell := _first_small_cell(formula, oracles, rng, limit, level)) is not None:
-            level, size = cell
-            estimates.append(size << level)
+    for _ in range(rounds):
+        level, size = first_small_cell(formula, oracles, rng, limit, level)
+        estimates.append(size << level)
     return Count(median_low(estimates), exact=False)
 
 
@@ -51,9 +50,9 @@ def _cell_limit(epsilon: float) -> int:
     return math.ceil(1 + 9.84 * (1 + epsilon / (1 + epsilon)) * (1 + 1 / epsilon) ** 2)
 
 
-def _first_small_cell(
+def first_small_cell(
     formula: Formula, oracles: Oracles, rng: np.random.Generator, limit: int, guess: int
-) -> tuple[int, int] | None:
+) -> tuple[int, int]:
     """Among nested cells, the first with fewer than `limit` models: its number of XORs and its size."""
     variables = projection(formula)
     numbers = np.array(variables)
@@ -70,15 +69,16 @@ def _first_small_cell(
                 oracle.add_xor([*numbers[row[:-1]].tolist(), switches[-1]], bool(row[-1]))
                 rows = np.vstack([rows, row])
             # Models found for other levels are blocked, so they are counted here by hand.
-            cut = rows[:level]
-            known = sum(np.array_equal(np.logical_xor.reduce(cut[:, :-1] & m, axis=1), cut[:, -1]) for m in found)
+            parities = np.array(found, np.uint8).reshape(-1, len(variables)) @ rows[:level, :-1].T.astype(np.uint8)
+            known = int((parities & 1 == rows[:level, -1]).all(axis=1).sum())
             fresh = models(oracle, variables, "count", [-switch for switch in switches[:level]])
             new = list(islice(fresh, max(limit - known, 0)))
             found.extend(new)
             return known + len(new)
 
-        large, small, small_size = 0, len(variables) + 1, 0
-        level, step = min(guess, len(variables)), 1
+        # So many XORs leave a cell empty, but for a chance of 2^-64.
+        large, small, small_size = 0, len(variables) + 64, 0
+        level, step = guess, 1
         while small - large > 1:
             if (size := size_at(level)) < limit:
                 small, small_size, level = level, size, level - step
@@ -87,4 +87,4 @@ def _first_small_cell(
             step *= 2
             if not large < level < small:
                 level = (large + small) // 2
-    return (small, small_size) if small <= len(variables) else None
+    return small, small_size

@@ -11,24 +11,23 @@ What remains is to know that μ is small, and the share of empty cells is itself
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from nporacle.circuits import Bits
 from nporacle.errors import UsageError
 from nporacle.formats.dimacs import Formula
-from nporacle.oracle import CleanClauses, Oracles, Verdict
-from nporacle.sampling.cells import add_hash, list_models, load, projection, random_hash, row_reduce
+from nporacle.oracle import Oracles, Verdict
+from nporacle.sampling.cells import cleaned, open_cell, projection
 
-__all__ = ["HashSampler", "OutOfReach", "sample_models"]
+__all__ = ["HashSampler", "OutOfReach", "any_model_of_cell"]
 
 # Shares of the hit rate at the largest μ allowed. The level moves to keep the real rate between these two.
 _TOO_FULL, _TOO_EMPTY = 0.75, 0.35
 # The hit rates, as such shares, that the sequential test weighs against "μ is too large".
 _ALTERNATIVES = (0.85, 0.7, 0.55, 0.4, 0.2)
 _BATCH = 6
-_MOST_LISTED = 10_000
 
 
 class OutOfReach(Exception):
@@ -44,8 +43,8 @@ class _Level:
 class HashSampler:
     """Draws independent models, each with a probability within a factor 1 + ε of uniform.
 
-    With `two_sided` off, only the upper bound holds. That is all δ-Halving needs, at half the cost. The number of
-    XORs is kept from one draw to the next, as a first guess. If a cell takes the solver over `conflicts`, the whole
+    With `two_sided` off, only the upper bound holds. That is all δ-Halving needs, at half the cost. A draw starts from
+    one XOR fewer than the last, since a version space shrinks. If a cell takes the solver over `conflicts`, the whole
     draw is given up with `OutOfReach`: to skip only that cell would bias the samples.
     """
 
@@ -68,10 +67,10 @@ class HashSampler:
 
     def draw(self, formula: Formula, count: int, risk: float) -> Bits:
         """`count` models of a satisfiable formula. The tolerance fails to hold with probability at most `risk`."""
-        formula = replace(formula, clauses=CleanClauses(formula.clauses))
+        formula = cleaned(formula)
         width = len(projection(formula))
         deepest = width + math.ceil(-math.log2(self._most_per_cell)) + 2
-        level = self._search(formula, deepest) if self._level is None else self._level
+        level = self._search(formula, deepest) if self._level is None else max(self._level - 1, 1)
         levels: defaultdict[int, _Level] = defaultdict(_Level)
         safe_from = deepest + 1
         while True:
@@ -89,17 +88,7 @@ class HashSampler:
             level = min(max(level + self._step(here), 1), deepest)
 
     def _attempt(self, formula: Formula, level: int) -> Bits | None:
-        variables = projection(formula)
-        rows = row_reduce(random_hash(self._rng, level, len(variables)))
-        if rows is None:
-            self._oracles.ledger.check_deadline()
-            return None
-        with load(formula, self._oracles, hashed=True) as oracle:
-            add_hash(oracle, rows, variables)
-            answer = oracle.solve(purpose="sample", conflicts=self._conflicts)
-        if answer.verdict is Verdict.UNKNOWN:
-            raise OutOfReach
-        return None if answer.model is None else answer.model.values(variables)
+        return any_model_of_cell(formula, self._oracles, self._rng, level, self._conflicts)
 
     def _search(self, formula: Formula, deepest: int) -> int:
         """Roughly where cells turn empty, approached from the full side."""
@@ -123,16 +112,11 @@ class HashSampler:
         return -1 if len(level.hits) < least - math.sqrt(least) else 0
 
 
-def sample_models(
-    formula: Formula, count: int, oracles: Oracles, rng: np.random.Generator, epsilon: float = 1.0, risk: float = 0.001
-) -> Bits:
-    """Independent models, projected, one a row; no rows if there is none.
-
-    Except with probability `risk`, every model's chance in every row is within a factor 1 + ε of uniform.
-    """
-    sampler = HashSampler(oracles, rng, epsilon)
-    # Hashing takes several NP queries a sample, so up to here it is cheaper to list every model.
-    listed = list_models(formula, oracles, min(64 + 2 * count, _MOST_LISTED))
-    if listed is None:
-        return sampler.draw(formula, count, risk)
-    return listed[rng.integers(len(listed), size=count)] if len(listed) else listed
+def any_model_of_cell(
+    formula: Formula, oracles: Oracles, rng: np.random.Generator, level: int, conflicts: int | None = None
+) -> Bits | None:
+    with open_cell(formula, oracles, rng, level) as oracle:
+        answer = oracle.solve(purpose="sample", conflicts=conflicts)
+    if answer.verdict is Verdict.UNKNOWN:
+        raise OutOfReach
+    return None if answer.model is None else answer.model.values(projection(formula))

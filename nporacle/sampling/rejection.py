@@ -38,6 +38,10 @@ class RejectionSampler:
     def is_listed(self) -> bool:
         return self._known == self._bits or not len(self._prefixes)
 
+    @property
+    def method(self) -> str:
+        return "listing" if self.is_listed else "rejection"
+
     def members(self) -> Bits | None:
         """The whole space, if simulation can list it."""
         self._lengthen(self._most_prefixes())

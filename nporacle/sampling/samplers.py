@@ -7,15 +7,19 @@ import numpy as np
 
 from nporacle.circuits import Bits
 from nporacle.encodings import VersionSpace
+from nporacle.sampling.annealing import TermWalk
+from nporacle.sampling.boxes import BoxSampler
 from nporacle.sampling.cells import list_models
 from nporacle.sampling.hashing import HashSampler
 from nporacle.sampling.rejection import RejectionSampler
 from nporacle.sampling.screening import Screen, to_rows
+from nporacle.sampling.terms import has_terms
+from nporacle.sampling.textbook import TextbookSampler
 from nporacle.sampling.walk import WalkSampler
 
 __all__ = ["Sampler", "SamplerName", "open_sampler"]
 
-SamplerName = Literal["auto", "hashing", "walk"]
+SamplerName = Literal["auto", "hashing", "textbook", "walk"]
 
 # A listing is one easy NP query a description, and ends the need for hashing, whose queries are hard.
 _FIRST_LISTING = 128
@@ -27,13 +31,16 @@ class Sampler(Protocol):
 
     log2_count: float
     """The size of the space at the last draw, estimated; infinite if unknown."""
-    method: str
-    """What made the last draw."""
 
-    def draw(self, count: int, risk: float) -> Bits:
-        """Independent descriptions, or no rows if the space is empty.
+    @property
+    def method(self) -> str:
+        """What made the last draw."""
 
-        Except with probability `risk`, none is over 1 + ε times likelier than uniform. `walk` promises nothing.
+    def draw(self, count: int, risk: float, if_uniform: int | None = None) -> Bits:
+        """`count` independent descriptions, or no rows if the space is empty.
+
+        Except with probability `risk`, none is over 1 + ε times likelier than uniform; `walk` promises nothing,
+        not even that they are in the space. A method that is exactly uniform may give only `if_uniform` of them.
         """
 
 
@@ -42,7 +49,9 @@ def open_sampler(
 ) -> Sampler:
     """With `conflicts`, a draw raises `OutOfReach` when hashing meets a cell that takes more."""
     if name == "walk":
-        return WalkSampler(space, rng)
+        return TermWalk(space, rng) if has_terms(space) else WalkSampler(space, rng)
+    if name == "textbook":
+        return TextbookSampler(space, rng, epsilon)
     hashing = _Hashing(space, rng, HashSampler(space.oracles, rng, epsilon, two_sided=False, conflicts=conflicts))
     return hashing if name == "hashing" else _Cheapest(space, rng, hashing)
 
@@ -57,7 +66,7 @@ class _Hashing:
         self.log2_count = math.inf
         self.method = "hashing"
 
-    def draw(self, count: int, risk: float) -> Bits:
+    def draw(self, count: int, risk: float, if_uniform: int | None = None) -> Bits:
         if self.members is None:
             self.members = self._listing()
         if self.members is None:
@@ -66,7 +75,7 @@ class _Hashing:
             return samples
         self.members = members = self.members[self._screen.passing(to_rows(self.members))]
         self.log2_count, self.method = math.log2(max(len(members), 1)), "listing"
-        return members[self._rng.integers(len(members), size=count)] if len(members) else members
+        return self._rng.choice(members, if_uniform or count) if len(members) else members
 
     def _listing(self) -> Bits | None:
         if self._space.find() is None:
@@ -82,16 +91,15 @@ class _Cheapest:
     """Simulation while that succeeds, which is exactly uniform and asks nothing; otherwise hashing."""
 
     def __init__(self, space: VersionSpace, rng: np.random.Generator, hashing: _Hashing) -> None:
-        self._rejection = RejectionSampler(space, rng)
+        self._exact = BoxSampler(space, rng) if has_terms(space) else RejectionSampler(space, rng)
         self._hashing = hashing
         self.log2_count = math.inf
         self.method = "rejection"
 
-    def draw(self, count: int, risk: float) -> Bits:
-        if self._hashing.members is None and (samples := self._rejection.draw(count)) is not None:
-            self.log2_count = self._rejection.log2_count
-            self.method = "listing" if self._rejection.is_listed else "rejection"
+    def draw(self, count: int, risk: float, if_uniform: int | None = None) -> Bits:
+        if self._hashing.members is None and (samples := self._exact.draw(if_uniform or count)) is not None:
+            self.log2_count, self.method = self._exact.log2_count, self._exact.method
             return samples
-        samples = self._hashing.draw(count, risk)
+        samples = self._hashing.draw(count, risk, if_uniform)
         self.log2_count, self.method = self._hashing.log2_count, self._hashing.method
         return samples

@@ -32,7 +32,7 @@ class WalkSampler:
         self._screen = Screen(space)
         self._walkers = to_rows(space.no_descriptions())
 
-    def draw(self, count: int, risk: float) -> Bits:
+    def draw(self, count: int, risk: float, if_uniform: int | None = None) -> Bits:
         bits = self._space.universal.bits
         survivors = self._walkers[self._screen.passing(self._walkers)]
         if not len(survivors):

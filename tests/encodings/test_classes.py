@@ -125,12 +125,13 @@ def test_circuits_match_knuths_table(gates, expected):
     assert len(members) == Circuits(gates).count(4)
 
 
-def test_a_decoded_circuit_is_the_concept_and_keeps_to_its_size():
-    universal, points = Universal(Circuits(2), 3), all_points(3)
-    members, _ = descriptions_and_functions(Circuits(2), 3)
+@pytest.mark.parametrize(("spec", "gates"), [("circuit:2", 2), ("dnf:2", 5), ("cnf:2", 5), ("cnf:2,monotone", 5)])
+def test_a_decoded_circuit_is_the_concept_and_keeps_to_its_size(spec, gates):
+    universal, points = Universal(parse_class(spec), 3), all_points(3)
+    members, _ = descriptions_and_functions(parse_class(spec), 3)
     for description, table in zip(members, universal.table(members, points).transpose(1, 0, 2), strict=True):
         assert (universal.concept(description).simulate(points) == table).all()
-        assert universal.concept(description).gates <= 2
+        assert universal.concept(description).gates <= gates
 
 
 def test_published_counts():

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import nporacle as npo
-from nporacle.circuits import Circuit, all_points, random_points
+from nporacle.circuits import all_points
 from nporacle.encodings import DNF, Universal, VersionSpace
 from nporacle.errors import UsageError
+from nporacle.families import concepts
 from nporacle.ledger import Ledger
 from nporacle.oracle import Oracles
 from nporacle.sampling.rejection import RejectionSampler
@@ -21,13 +22,6 @@ TARGETS = {
     "list": "a | ~b & (c | d)",
     "threshold": "a & (b | ~c) | b & ~c & d",
 }
-
-
-def minterm(inputs, seed):
-    circuit = Circuit(inputs)
-    signs = random_points(np.random.default_rng(seed), 1, inputs)[0]
-    circuit.add_output(circuit.all_(x ^ int(sign) for x, sign in zip(circuit.inputs, signs, strict=True)))
-    return circuit
 
 
 @pytest.mark.parametrize("teacher", ["random", "first", "adversarial"])
@@ -54,7 +48,13 @@ def test_other_samplers_and_amplifiers(options):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_halving_keeps_its_bound_against_the_adversary(seed):
-    result = npo.learn(minterm(10, seed), learner="halving", concept_class="dnf:1", teacher="adversarial", seed=seed)
+    result = npo.learn(
+        concepts.point(np.random.default_rng(seed), 10),
+        learner="halving",
+        concept_class="dnf:1",
+        teacher="adversarial",
+        seed=seed,
+    )
     assert result.status == "proved"
     assert result.queries.equivalence <= result.bounds["equivalence"] == 83
     assert not result.notes
@@ -125,6 +125,25 @@ def test_pac_learners_keep_their_promise(options):
     assert sum(true_error(result, target) > 0.05 for result in results) <= 2
 
 
+@pytest.mark.parametrize("spec", ["dnf", "dnf:4,width=3", "cnf"])
+def test_the_walk_reaches_wide_formulas(spec):
+    target = concepts.dnf(np.random.default_rng(0), 40, 4, 3)
+    target.outputs[0] ^= spec == "cnf"
+    result = npo.learn(target, learner="halving", concept_class=spec, sampler="walk")
+    assert result.status == "proved"
+    assert result.circuit.gates <= 14
+
+
+def test_the_walk_ends_when_no_concept_fits():
+    assert npo.learn("a ^ b ^ c ^ d", learner="halving", concept_class="dnf:2", sampler="walk").status == "no-concept"
+
+
+def test_the_textbook_run_uses_the_papers_fan_in():
+    result = npo.learn("a & ~b", learner="halving", concept_class="dnf:1", sampler="textbook")
+    assert result.status == "proved"
+    assert result.outputs[0].details["samples"] == {"textbook": 96 * result.queries.equivalence}
+
+
 def test_exact_halving_refuses_a_class_it_cannot_list():
     with pytest.raises(UsageError, match="at most 16 inputs"):
-        npo.learn(minterm(17, 0), learner="exact-halving")
+        npo.learn(npo.parse_formula(" & ".join("abcdefghijklmnopq")), learner="exact-halving")

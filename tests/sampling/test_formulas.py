@@ -15,7 +15,8 @@ from nporacle.ledger import Ledger
 from nporacle.oracle import Oracles
 from nporacle.sampling.cells import list_models, load, projection, random_hash, row_reduce
 from nporacle.sampling.counting import count_models
-from nporacle.sampling.hashing import HashSampler, sample_models
+from nporacle.sampling.hashing import HashSampler, OutOfReach
+from nporacle.sampling.pooling import sample_models
 
 # Variable 1 true leaves one model; false leaves the rest free.
 LOPSIDED = Formula(5, [[-1, other] for other in range(2, 6)])
@@ -78,6 +79,23 @@ def test_taking_the_first_model_fails_the_same_test(oracles):
     assert not within_tolerance(np.array(samples), brute_force(LOPSIDED), 1)
 
 
+@pytest.mark.parametrize("epsilon", [1, 16])
+def test_pooled_cells_keep_the_tolerance(oracles, epsilon):
+    formula = Formula(11, [[-1, other] for other in range(2, 6)])
+    rng = np.random.default_rng(0)
+    samples = np.vstack([sample_models(formula, 500, oracles, rng, epsilon) for _ in range(6)])
+    assert "sample" in oracles.ledger.oracle_calls
+    assert oracles.ledger.queries.np < 3 * len(samples)
+    assert within_tolerance(samples[:, :5], brute_force(LOPSIDED), 0.1)
+    assert within_tolerance(samples[:, 5:], brute_force(Formula(6)), 0.1)
+
+
+def test_a_hard_cell_ends_the_draw_and_is_not_taken_for_empty(oracles):
+    formula = random_formula(np.random.default_rng(0), 120, 440)
+    with pytest.raises(OutOfReach):
+        HashSampler(oracles, np.random.default_rng(0), 1, conflicts=1).draw(formula, 5, 0.01)
+
+
 def test_a_guess_with_too_few_xors_is_not_trusted(oracles):
     sampler = HashSampler(oracles, np.random.default_rng(2), 1)
     sampler.draw(Formula(5, [[1], [2], [3], [4], [5]]), 1, 0.001)
@@ -86,10 +104,11 @@ def test_a_guess_with_too_few_xors_is_not_trusted(oracles):
     assert sampler.log2_count == pytest.approx(math.log2(17 << 7), abs=0.5)
 
 
-@pytest.mark.parametrize("free", [0, 1, 6, 7, 40])
-def test_sampling_at_every_size(oracles, free):
-    formula = Formula(free + 1, [[-1]])
-    samples = sample_models(formula, 32, oracles, np.random.default_rng(0))
+@pytest.mark.parametrize("free", [0, 1, 7, 8, 40])
+@pytest.mark.parametrize("independent", [False, True])
+def test_sampling_at_every_size(free, independent):
+    with Oracles(None, Ledger()) as oracles:
+        samples = sample_models(Formula(free + 1, [[-1]]), 32, oracles, np.random.default_rng(0), 1, independent)
     assert samples.shape == (32, free + 1)
     assert not samples[:, 0].any()
     assert samples[:, 1:].any(axis=0).all()

@@ -1,16 +1,23 @@
-"""Every way of sampling a version space, against the space listed by plain simulation."""
+"""Every way of sampling a version space, against the space as listed by simulation."""
+
+from collections import Counter
 
 import numpy as np
 import pytest
 from scipy.stats import chisquare
 
+import nporacle as npo
 from nporacle.circuits import all_points, random_points
-from nporacle.encodings import DNF, Example, Universal, VersionSpace
+from nporacle.encodings import DNF, Example, Universal, VersionSpace, parse_class
+from nporacle.families import concepts
 from nporacle.ledger import Ledger
 from nporacle.oracle import Oracles
-from nporacle.sampling import rejection, samplers
+from nporacle.sampling import boxes, samplers
+from nporacle.sampling.boxes import BoxSampler
+from nporacle.sampling.rejection import RejectionSampler
 from nporacle.sampling.samplers import open_sampler
 from nporacle.sampling.screening import Screen, from_rows, to_rows
+from nporacle.sampling.walk import WalkSampler
 
 POINTS = all_points(4)
 LABELS = POINTS[:, [0]] & ~POINTS[:, [1]] | POINTS[:, [2]] & POINTS[:, [3]]
@@ -29,19 +36,19 @@ def inside(space, descriptions):
 
 
 def frequencies(space, samples):
-    everything = all_points(space.universal.bits)
-    members = np.flatnonzero(inside(space, everything))
-    counts = np.bincount(samples @ (1 << np.arange(samples.shape[1]))[::-1], minlength=len(everything))
-    assert counts[members].sum() == len(samples)
-    return counts[members]
+    members = RejectionSampler(space, np.random.default_rng(0)).members()
+    seen = Counter(sample.tobytes() for sample in samples)
+    counts = np.array([seen[member.tobytes()] for member in members])
+    assert counts.sum() == len(samples)
+    return counts
 
 
 def test_rejection_is_uniform_before_and_after_it_lists_the_space(space):
-    sampler, methods = open_sampler("auto", space, np.random.default_rng(0), 1), []
+    sampler, methods = RejectionSampler(space, np.random.default_rng(0)), []
     for index in [None, 0, 11, 5, 3, 8, 14]:
         if index is not None:
             space.add(Example(POINTS[index], LABELS[index]))
-        draws = [sampler.draw(100, 0.01) for _ in range(200)]
+        draws = [sampler.draw(100) for _ in range(200)]
         counts = frequencies(space, np.vstack(draws))
         assert chisquare(counts).pvalue > 1e-4
         assert sampler.log2_count == pytest.approx(np.log2(len(counts)), abs=0.6)
@@ -50,8 +57,57 @@ def test_rejection_is_uniform_before_and_after_it_lists_the_space(space):
     assert space.oracles.ledger.queries.np == 0
 
 
+@pytest.mark.parametrize("trials_per_box", [0.01, 24])
+@pytest.mark.parametrize(
+    ("spec", "formula"),
+    [
+        ("dnf:2", "a & ~b | c & d"),
+        ("dnf:3", "a & ~b | b & c"),
+        ("cnf:2,width=2", "(a | ~b) & (c | d)"),
+        ("dnf:3,monotone", "a & b | c & d | a & e"),
+        ("dnf:3,width=2,monotone", "a & b | c & d | e"),
+    ],
+)
+def test_boxes_are_uniform(spec, formula, trials_per_box, monkeypatch):
+    """With few trials allowed, the tree is split much further before it is sampled."""
+    monkeypatch.setattr(boxes, "_TRIALS_PER_BOX", trials_per_box)
+    target, rng = npo.parse_formula(formula), np.random.default_rng(0)
+    with Oracles(None, Ledger()) as oracles:
+        space = VersionSpace(Universal(parse_class(spec), len(target.inputs)), oracles)
+        sampler = BoxSampler(space, rng)
+        for point in rng.permutation(all_points(len(target.inputs)))[:12]:
+            space.add(Example(point, target.simulate([point])[0]))
+            counts = frequencies(space, sampler.draw(20_000))
+            assert len(counts) == 1 or chisquare(counts).pvalue > 1e-5
+            assert sampler.log2_count == pytest.approx(np.log2(len(counts)), abs=0.3)
+
+
+def test_boxes_on_64_inputs_and_on_none_that_fit():
+    rng = np.random.default_rng(0)
+    target = concepts.dnf(rng, 64, 2, 2)
+    with Oracles(None, Ledger()) as oracles:
+        space = VersionSpace(Universal(DNF(2, width=3), 64), oracles)
+        for point in random_points(rng, 40, 64):
+            space.add(Example(point, target.simulate([point])[0]))
+        assert inside(space, BoxSampler(space, rng).draw(50)).all()
+        for point in random_points(rng, 40, 64):
+            space.add(Example(point, rng.random(1) < 0.5))
+        assert len(BoxSampler(space, rng).draw(50)) == 0
+        assert space.find() is None
+
+
+def test_the_textbook_sampler_keeps_its_tolerance(space):
+    for index in [0, 11, 5, 3, 8, 14]:
+        space.add(Example(POINTS[index], LABELS[index]))
+    samples = open_sampler("textbook", space, np.random.default_rng(0), 1).draw(120, 0.01)
+    members = RejectionSampler(space, np.random.default_rng(0)).members()
+    assert len(members) > 25
+    assert inside(space, samples).all()
+    assert np.abs(samples.mean(axis=0) - members.mean(axis=0)).max() < 0.2
+
+
 def test_the_switch_to_hashing_and_then_to_listing(space, monkeypatch):
-    monkeypatch.setattr(rejection.RejectionSampler, "draw", lambda self, count: None)
+    monkeypatch.setattr(BoxSampler, "draw", lambda self, count: None)
     monkeypatch.setattr(samplers, "_FIRST_LISTING", 1)
     for index in [0, 11, 5, 3, 8, 14, 1, 6, 9]:
         space.add(Example(POINTS[index], LABELS[index]))
@@ -65,7 +121,8 @@ def test_the_switch_to_hashing_and_then_to_listing(space, monkeypatch):
 
 @pytest.mark.parametrize("name", ["auto", "hashing", "walk"])
 def test_samples_follow_the_space_until_it_is_empty(space, name):
-    sampler = open_sampler(name, space, np.random.default_rng(0), 1)
+    rng = np.random.default_rng(0)
+    sampler = WalkSampler(space, rng) if name == "walk" else open_sampler(name, space, rng, 1)
     for point, label in zip(POINTS[::2], LABELS[::2], strict=True):
         space.add(Example(point, label))
         samples = sampler.draw(20, 0.01)

@@ -1,0 +1,48 @@
+"""The sampler as the papers run it: a fresh count and a fresh cell for every sample. It is the baseline."""
+
+import math
+
+import numpy as np
+
+from nporacle.circuits import Bits
+from nporacle.encodings import VersionSpace
+from nporacle.formats.dimacs import Formula
+from nporacle.sampling.cells import cleaned, list_models
+from nporacle.sampling.counting import first_small_cell
+from nporacle.sampling.hashing import any_model_of_cell
+
+__all__ = ["COUNT_FAILS", "TextbookSampler"]
+
+# A count stops at a cell of under 25 models. By Cantelli's inequality, summed over the levels, such cells hold over
+# 64 models on average with probability at most COUNT_FAILS.
+_SMALL_CELL = 25
+_MOST_ON_AVERAGE = 64
+COUNT_FAILS = 0.06
+
+
+class TextbookSampler:
+    """Each sample keeps the tolerance unless its own count fails, so the amplifier must allow for `COUNT_FAILS`."""
+
+    method = "textbook"
+
+    def __init__(self, space: VersionSpace, rng: np.random.Generator, epsilon: float) -> None:
+        self._space, self._rng = space, rng
+        self._extra_levels = math.ceil(math.log2(_MOST_ON_AVERAGE * (1 + epsilon) / epsilon))
+        self.log2_count = math.inf
+
+    def draw(self, count: int, risk: float, if_uniform: int | None = None) -> Bits:
+        if self._space.find() is None:
+            return self._space.no_descriptions()
+        formula = cleaned(self._space.formula())
+        return np.array([self._sample(formula) for _ in range(count)])
+
+    def _sample(self, formula: Formula) -> Bits:
+        oracles = self._space.oracles
+        if (listed := list_models(formula, oracles, _SMALL_CELL - 1)) is not None:
+            self.log2_count = math.log2(len(listed))
+            return self._rng.choice(listed)
+        level, size = first_small_cell(formula, oracles, self._rng, _SMALL_CELL, guess=1)
+        self.log2_count = level + math.log2(max(size, 1))
+        while (model := any_model_of_cell(formula, oracles, self._rng, level + self._extra_levels)) is None:
+            pass
+        return model

@@ -1,0 +1,27 @@
+"""Operations on 64-bit words, for compiled code."""
+
+import numba
+import numpy as np
+
+__all__ = ["bit_count", "lowest_bit", "random_word"]
+
+
+@numba.njit(cache=True)
+def bit_count(word: np.uint64) -> int:
+    """The compiler knows this loop, and makes it one instruction."""
+    count = 0
+    while word:
+        word &= word - np.uint64(1)
+        count += 1
+    return count
+
+
+@numba.njit(cache=True)
+def lowest_bit(word: np.uint64) -> np.uint64:
+    return word & (~word + np.uint64(1))
+
+
+@numba.njit(cache=True)
+def random_word(rng: np.random.Generator) -> np.uint64:
+    """From two floats, since a compiled `integers` is many times slower."""
+    return np.uint64(rng.random() * 2**32) << np.uint64(32) | np.uint64(rng.random() * 2**32)
