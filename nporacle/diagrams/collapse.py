@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nporacle.circuits import Bits, Circuit, Node, random_points
+from nporacle.circuits import Circuit, Node
 from nporacle.diagrams.diagram import Edges
 from nporacle.diagrams.sifting import sift
 from nporacle.diagrams.store import Full, Store
 from nporacle.ledger import Ledger
 
-__all__ = ["collapse", "depth_first_order", "satisfying_point"]
+__all__ = ["collapse", "depth_first_order"]
 
 _FIRST_CAPACITY = 1 << 13
 
@@ -60,15 +60,3 @@ def collapse(
         store, done = Store(live.order, room, ledger), reached
         edges[needed] = store.add(live)
     return store, edges[program.outputs >> 1] ^ (program.outputs & 1)
-
-
-def satisfying_point(store: Store, edge: int, inputs: int, rng: np.random.Generator) -> Bits:
-    """A random walk to true from an edge that is not false. Inputs outside the store's order are false."""
-    point = np.zeros(inputs, np.bool_)
-    point[store.order] = random_points(rng, 1, len(store.order))[0]
-    while edge > 1:
-        level, *children = store.nodes[edge >> 1].tolist()
-        variable = store.order[level]
-        point[variable] ^= children[int(point[variable])] == edge & 1
-        edge = children[int(point[variable])] ^ (edge & 1)
-    return point

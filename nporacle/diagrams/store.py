@@ -36,6 +36,7 @@ class Store:
     def __init__(self, order: Sequence[int], capacity: int, ledger: Ledger) -> None:
         self.order, self._ledger = list(order), ledger
         self._levels = {variable: level for level, variable in enumerate(order)}
+        self._variables = np.array(order, np.int64)
         slots = 1 << (capacity + len(order)).bit_length()
         self.nodes = np.zeros((capacity + len(order) + 1, 3), np.int32)
         """Rows of level, low edge and high edge."""
@@ -95,6 +96,12 @@ class Store:
     def diagram(self, roots: Edges) -> Diagram:
         nodes = self.nodes[: self._state[0]].astype(np.int64)
         return Diagram.of_graph(self.order, nodes[:, 0].copy(), nodes[:, 1:].copy(), roots)
+
+    def satisfying_words(self, edge: int, inputs: int, rng: np.random.Generator) -> Edges:
+        """A word for each input, holding 64 random walks to true from an edge that is not false."""
+        words = rng.integers(-(1 << 63), 1 << 63, inputs)
+        _satisfy(self.nodes, self._variables, edge, words)
+        return words
 
     def _apply(self, a: int, b: int, is_xor: int) -> int:
         self._gate[0, 2], self._operands[:2] = is_xor, (a, b)
@@ -177,3 +184,14 @@ def _run(nodes: _Table, unique: _Table, memo: _Table, stack: Edges, state: Edges
             edges[gates[gate, 3]] = result
             state[3] += 1
     return _DONE
+
+
+@numba.njit(cache=True)
+def _satisfy(nodes: _Table, order: Edges, root: int, words: Edges) -> None:
+    for bit in range(64):
+        edge = root
+        while edge > 1:
+            variable = order[nodes[edge >> 1, 0]]
+            if nodes[edge >> 1, 1 + (words[variable] >> bit & 1)] == edge & 1:
+                words[variable] ^= 1 << bit
+            edge = nodes[edge >> 1, 1 + (words[variable] >> bit & 1)] ^ (edge & 1)

@@ -7,7 +7,7 @@ import numpy as np
 from nporacle.circuits import FALSE, Bits, Circuit, Signal
 from nporacle.circuits.clauses import Encoder
 from nporacle.diagrams import OrderedCircuit
-from nporacle.diagrams.collapse import collapse, depth_first_order, satisfying_point
+from nporacle.diagrams.collapse import collapse, depth_first_order
 from nporacle.diagrams.store import Full
 from nporacle.errors import UsageError
 from nporacle.ledger import Ledger
@@ -81,7 +81,9 @@ def _collapsed(
         store, edges = collapse(miter, order, capacity, ledger, reorder)
     except Full:
         return Verdict.UNKNOWN
-    return satisfying_point(store, int(edges.max()), len(miter.inputs), rng) if edges.any() else Verdict.UNSATISFIABLE
+    if not edges.any():
+        return Verdict.UNSATISFIABLE
+    return store.satisfying_words(int(edges.max()), len(miter.inputs), rng) & 1 == 1
 
 
 def _simulated_difference(a: Circuit, b: Circuit, rng: np.random.Generator) -> Bits | None:

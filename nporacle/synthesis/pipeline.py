@@ -17,9 +17,10 @@ from nporacle.synthesis.sharing import shared_diagrams
 __all__ = ["Function", "synthesise"]
 
 # Limits on work, each worth a few seconds: nodes visited by sifting, steps of resubstitution, and nodes to factor.
-_SIFTING, _RESUBSTITUTION, _FACTORING = 1 << 27, 1 << 27, 16_000
+_SIFTING, _RESUBSTITUTION, _FACTORING = 1 << 27, 80_000_000, 16_000
 # A circuit that starts out this many times costlier than another is not improved.
 _HOPELESS = 2
+_LARGE = 2000
 _EXACT_INPUTS, _EXACT_FUNCTIONS = 4, 4
 
 
@@ -59,7 +60,18 @@ class _Synthesis:
         # Covers share terms, and diagrams nodes, better among themselves than with each other.
         candidates = [self._joined([min(circuits, key=cost) for circuits in choices])]
         candidates.append(self._joined([circuits[-1] for circuits in choices]))
-        return self._best(candidates + self._reshaped(shared, share), shared.order, share)
+        candidates += self._reshaped(shared, share)
+        least = min(map(cost, candidates))
+        if least > _LARGE and cost(candidates[0]) <= _HOPELESS * least:
+            # A pass takes time that grows with the square of the size, so the large outputs first shrink alone.
+            alone = [min(circuits, key=cost) for circuits in choices]
+            sizes = [size if size > _LARGE // 8 else 0 for size in map(cost, alone)]
+            for position, size in enumerate(sizes):
+                run = Resubstitution(alone[position], functions[position].diagram.order, self._ledger, self._rng)
+                run.improve(int(share * _RESUBSTITUTION * size / (sum(sizes) + 1)), patience=1)
+                alone[position] = run.circuit
+            candidates = [min([self._joined(alone), *candidates], key=cost)]
+        return self._best(candidates, shared.order, share)
 
     def _choices(self, diagram: Diagram, circuit: Circuit) -> list[Circuit]:
         """Circuits for one function. The last is a factored cover, if there is one."""
@@ -109,7 +121,7 @@ class _Synthesis:
             if price <= _HOPELESS * least
         ]
         for run in runs:
-            run.improve(work // (2 * len(runs)), patience=1)
+            run.improve(work // (2 * len(runs)), patience=0)
         best = min(runs, key=lambda run: run.cost)
-        best.improve(best.work + work // 2, patience=3)
+        best.improve(best.work + work // 2, patience=2)
         return best.circuit

@@ -1,14 +1,13 @@
 """Resubstitution: rebuilding each gate from signals that exist anyway, wherever the outputs cannot tell.
 
-Simulation proposes a change, and decision diagrams prove that no output has changed. A refuted proposal gives one more
-input to simulate.
+Simulation proposes a change, and decision diagrams prove that no output has changed. A refuted proposal gives more
+inputs to simulate.
 """
 
 import numpy as np
 
-from nporacle.circuits import FALSE, TRUE, Bits, Circuit, Node
+from nporacle.circuits import FALSE, TRUE, Circuit, Node
 from nporacle.diagrams import Edges
-from nporacle.diagrams.collapse import satisfying_point
 from nporacle.diagrams.store import Full, Store
 from nporacle.ledger import Ledger
 from nporacle.synthesis.signatures import ALONE, NOTHING, OR, PART, find_cares, find_divisors, simulate
@@ -19,7 +18,7 @@ __all__ = ["Resubstitution", "cost"]
 _XOR_COST = 2
 _LONGEST = 5
 _RETRIES = 6
-_MOST_DIVISORS = 4096
+_MOST_DIVISORS = 2048
 _MOST_NODES = 1 << 21
 # Work is counted in steps of a diagram operation. Visiting a gate costs about this many, and one for each other gate.
 _VISIT = 1500
@@ -38,22 +37,22 @@ class Resubstitution:
         self.circuit, self.cost, self.work = circuit, cost(circuit), 0
         self._order, self._ledger, self._rng = order, ledger, rng
         self._first = 1 + len(circuit.inputs)
-        words = min(max(self.cost // 24, 4), 64, 1 << max(len(order) - 4, 0))
+        words = min(max(self.cost // 24, 4), 32, 2 << max(len(order) - 5, 0))
         self._patterns = rng.integers(-(1 << 63), 1 << 63, (self._first, words))
         self._patterns[0] = self._refuted = 0
         self._sets, self._room = np.empty((2, words), np.int64), np.empty((4, 65), np.int64)
         self._capacity = 4096 + 64 * self.cost
 
     def improve(self, work: int, patience: int) -> None:
-        """Make passes until this many in a row gain little, or the total work is `work`."""
+        """Make passes until more than `patience` in a row gain little, or the total work is `work`."""
         idle = 0
-        while idle < patience and self.work < work and self.cost:
+        while idle <= patience and self.work < work and self.cost:
             before = self.cost
             try:
                 self._pass(work)
             except Full:
                 self.work = work
-            idle = idle + 1 if 100 * self.cost > 99 * before else 0
+            idle = idle + 1 if 100 * self.cost > (99 if patience else 95) * before else 0
 
     def _pass(self, work: int) -> None:
         program = self.circuit.compile(self.circuit.outputs)
@@ -113,19 +112,24 @@ class Resubstitution:
                 return
             steps = self._store.steps
             try:
-                point = self._apply(slot, change)
+                points = self._apply(slot, change)
             except Full:
                 self.work += self._store.steps - steps
                 self._collapse()
                 return
             self.work += self._store.steps - steps
-            if point is None:
+            if points is None:
                 return
-            word, bit = divmod(self._refuted % (63 * self._values.shape[1]), 63)
-            self._refuted += 1
-            column = self._values[1 : self._first, word]
-            column[:] = column & ~(1 << bit) | point.astype(np.int64) << bit
-            simulate(self._gates, self._values, word, word + 1)
+            self._remember(points)
+
+    def _remember(self, points: Edges) -> None:
+        """The first word holds the latest refutations, which bear on this gate. One of them is kept for longer."""
+        word, bit = divmod(self._refuted % (64 * (self._values.shape[1] - 1)), 64)
+        self._refuted += 1
+        inputs, mask = self._values[1 : self._first], np.int64(1) << bit
+        inputs[:, 0], inputs[:, word + 1] = points, inputs[:, word + 1] & ~mask | points & mask
+        for changed in (0, word + 1):
+            simulate(self._gates, self._values, changed, changed + 1)
 
     def _proposal(self, slot: int) -> list[_Gate] | None:
         """Gates to stand for `slot`, the last in its place. They cost no more than those that only it needs."""
@@ -140,7 +144,6 @@ class Resubstitution:
             slots = slots[(slots < self._first) | (np.abs(slots - slot) < _MOST_DIVISORS // 2)]
         # The order is random, so that changes of equal cost wander, and open the way to gains.
         self._rng.shuffle(slots)
-        slots = np.concatenate([[0], slots])
         change = self._search(slot, slots, budget, self._sets.copy())
         if change is None and freed:
             change = self._search(slot, np.append(slots, [gate[3] for gate in freed]), _price(old), self._sets)
@@ -175,8 +178,8 @@ class Resubstitution:
             return [*gates[:-1], (*gates[-1][:3], slot)]
         return [*gates, (result, TRUE, 0, slot)]
 
-    def _apply(self, slot: int, change: list[_Gate]) -> Bits | None:
-        """Make the change if no output differs. Otherwise, an input on which one does."""
+    def _apply(self, slot: int, change: list[_Gate]) -> Edges | None:
+        """Make the change if no output differs. Otherwise, a word of inputs on which one does."""
         is_fed = self._fed[self._gates[:, 3]]
         later, edges = np.concatenate([change, self._gates[is_fed][1:]]), self._edges.copy()
         if self._store.run(later[: len(change)], edges) < len(change):
@@ -185,7 +188,7 @@ class Resubstitution:
             raise Full
         for output in np.flatnonzero((edges != self._edges) & self._is_output)[:1]:
             difference = self._store.xor(edges[output], self._edges[output])
-            return satisfying_point(self._store, difference, self._first - 1, self._rng)
+            return self._store.satisfying_words(difference, self._first - 1, self._rng)
         old, self._fanins[slot], self._edges = self._fanins[slot], change[-1], edges
         self._fanins += change[:-1]
         self._claim(change)

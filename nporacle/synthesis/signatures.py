@@ -71,8 +71,11 @@ def find_divisors(
             room[0, active] = word
             active += sets[1 - side, word] != 0
         room[3, side] = count = 0
-        for reference in range(2 * len(slots)):
-            slot, flip, index = slots[reference >> 1], -(reference & 1), 0
+        if not active:
+            return ALONE, side, 1, 0
+        for slot in slots:
+            # One word settles which of a signal and its negation could serve.
+            flip, index = -1 if values[slot, room[0, 0]] & sets[1 - side, room[0, 0]] else 0, 0
             while index < active and not (values[slot, room[0, index]] ^ flip) & sets[1 - side, room[0, index]]:
                 index += 1
             if index == active:

@@ -1,6 +1,5 @@
 """Learning with no class: each output meets the learners in turn, under budgets that grow."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -34,19 +33,23 @@ class _Stage:
     reordering: Reordering = "sifting"
     rank: int = 0
     """For automata, which are tried if the diagram fails."""
+    density: float = 0
+    """It skips an output if less of its hypothesis than this is decisions. Parities make nearly every node one."""
 
 
-_FIRST_STAGE = _Stage(1 << 20, resumes=True)
+# The first stage's work grows with the square of the inputs, which is what a long thin diagram takes.
+_FIRST_WORK, _WORK_PER_PAIR, _MOST_FIRST_WORK = 1 << 18, 16, 1 << 21
 _STAGES = (
-    _Stage(1 << 20, reordering="linear"),
-    _Stage(1 << 22, resumes=True, rank=32),
-    _Stage(1 << 24),
-    _Stage(1 << 25, resumes=True, rank=96),
-    _Stage(1 << 26),
-    _Stage(1 << 28, resumes=True, rank=256),
-    _Stage(1 << 29),
+    _Stage(1 << 20, reordering="linear", density=0.8),
+    _Stage(1 << 23, resumes=True),
+    _Stage(1 << 21, reordering="linear", rank=32),
+    _Stage(1 << 25, resumes=True),
+    _Stage(1 << 25, rank=96),
+    _Stage(1 << 27, resumes=True),
+    _Stage(1 << 28, rank=256),
     _Stage(1 << 31, resumes=True),
 )
+_LONG_WORK = 1 << 25
 _PRIMES = (2, 3, 5)
 _BACKGROUNDS = 8
 
@@ -61,6 +64,9 @@ class _Attempt:
     points: Bits | None = None
     labels: Bits | None = None
     """The counterexamples of the latest stage, and every output's value on them."""
+
+    def suits(self, stage: _Stage) -> bool:
+        return self.grown is None or self.grown.diagram.decisions >= stage.density * self.grown.diagram.nodes
 
 
 def learn_freely(context: Context) -> Iterator[Learned]:
@@ -101,17 +107,19 @@ def _run_stages(context: Context, finisher: Finisher) -> Iterator[Learned]:
                 evidence.diagrams.append(attempt.grown.diagram)
             finisher.add(attempt.learned, attempt.grown.diagram if attempt.grown.answer else None)
 
-    # Easy outputs gain more from sharing every answer than from other cores.
-    for stage in (_FIRST_STAGE, *_STAGES):
-        crew = replace(context, may_fork=False) if stage is _FIRST_STAGE else context
-        for attempt in run_jobs(crew, list(attempts.values()), partial(_attempt, evidence, stage), absorb):
+    first = _Stage(min(_FIRST_WORK + _WORK_PER_PAIR * context.teacher.inputs**2, _MOST_FIRST_WORK), resumes=True)
+    for stage in (first, *_STAGES):
+        # A deadline or Ctrl-C leaves no time to finish, so that is done before each long stage.
+        if stage.work >= _LONG_WORK:
+            yield from finisher.finish()
+        # Easy outputs gain more from sharing every answer than from other cores.
+        crew = replace(context, may_fork=False) if stage is first else context
+        jobs = [attempt for attempt in attempts.values() if attempt.suits(stage)]
+        for attempt in run_jobs(crew, jobs, partial(_attempt, evidence, stage), absorb):
             if attempt.learned is not None:
                 yield attempt.learned
         if not attempts:
             return
-        # A deadline leaves no time to finish, so that is done before each long stage.
-        if stage is not _FIRST_STAGE or context.ledger.deadline < math.inf:
-            yield from finisher.finish()
     for output in attempts:
         yield Learned((output,), Status.BUDGET, notes=[_EXHAUSTED])
 
