@@ -140,10 +140,13 @@ class Diagram:
         return circuit
 
 
-def walk(children: Edges, order: Edges, root: int, points: Bits) -> Edges:
-    """For each point, the edge by which it enters each level of a layered graph, negations accumulated."""
-    paths = np.empty((len(points), len(order) + 1), np.int64)
-    _walk(children, order, root, np.ascontiguousarray(points), paths)
+def walk(children: Edges, order: Edges, root: int, points: Bits, whole: bool = False) -> Edges:
+    """For each point, the edge by which it enters the sink of a layered graph or, if `whole`, every level.
+
+    Negations are accumulated, so the last edge's is the function's value.
+    """
+    paths = np.full((len(points), len(order) + 1 if whole else 1), root)
+    _walk(children, order, np.ascontiguousarray(points).view(np.uint8), paths, int(whole))
     return paths
 
 
@@ -195,8 +198,11 @@ def _expand(edges: Edges, level: int, levels: Edges, children: Edges, places: Ed
 
 
 @numba.njit(cache=True)
-def _walk(children: Edges, order: Edges, root: int, points: Bits, paths: Edges) -> None:
-    for row in range(len(points)):
-        edge = paths[row, 0] = root
+def _walk(children: Edges, order: Edges, points: NDArray[np.uint8], paths: Edges, step: int) -> None:
+    # Many points advance together, so that their reads of memory overlap.
+    for start in range(0, len(points), 64):
         for level in range(len(order)):
-            edge = paths[row, level + 1] = children[edge >> 1, 1 if points[row, order[level]] else 0] ^ (edge & 1)
+            variable, before, after = np.uint64(order[level]), np.uint64(level * step), np.uint64((level + 1) * step)
+            for row in range(np.uint64(start), np.uint64(start + 64 if start + 64 < len(points) else len(points))):
+                edge = paths[row, before]
+                paths[row, after] = children[np.uint64(edge >> 1), points[row, variable]] ^ (edge & 1)

@@ -14,8 +14,8 @@ __all__ = ["CachedTeacher"]
 _Integers = NDArray[np.int64]
 
 _FIRST_CAPACITY = 1 << 12
-# A memory this large is emptied when it fills. It holds some millions of answers.
-_MOST_BYTES = 1 << 28
+# A memory this large is emptied when it fills. It holds a million answers or more.
+_MOST_BYTES = 1 << 27
 
 
 class CachedTeacher:
@@ -84,7 +84,11 @@ def _enter(
         for word in range(words):
             mixed = (mixed ^ keys[row, word]) * 0x2545F4914F6CDD1D
             mixed = (mixed ^ mixed >> 32) * 0x2545F4914F6CDD1D
-        slot, word = mixed >> 32 & len(slots) - 1, 0
+        # Reading every first slot now, with nothing waiting on it, lets those reads overlap.
+        entries[row] = mixed >> 32 & len(slots) - 1
+        new_rows[row] = slots[entries[row]]
+    for row in range(len(keys)):
+        slot, word = entries[row], 0
         while slots[slot] and word < words:
             if stored[slots[slot] - 1, word] == keys[row, word]:
                 word += 1

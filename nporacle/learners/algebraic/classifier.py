@@ -102,7 +102,7 @@ class Classifier:
 
     def repair(self, points: Bits, tests: int) -> None:
         """Learn from points inside the order on which the hypothesis is wrong. Changed edges get `tests` due."""
-        paths = walk(self._children, self._variables, self._root, points)
+        paths = walk(self._children, self._variables, self._root, points, whole=True)
         nodes, truth = paths >> 1, paths[:, -1] & 1 == 0
         # Put each node's own prefix in place of the point's. At the top that changes nothing; at the sink it must.
         inner = nodes[:, 1:-1]

@@ -25,7 +25,8 @@ from nporacle.teachers.interface import Accepted
 
 __all__ = ["Grown", "Reordering", "grow"]
 
-_FIRST_TESTS, _MOST_TESTS = 2, 32
+_FIRST_TESTS, _MOST_TESTS = 2, 6
+_NEIGHBOURS, _INPUTS_PER_FLIP = 8, 12
 _PROBES = 16
 # Uniform tests of each restriction in linear growth. A system of parity checks is seldom true.
 _SCANS = 2048
@@ -148,6 +149,13 @@ class _Growth:
         points = self._classifier.random_tests(min(_PROBES + self._classifier.nodes // 8, _BATCH // self._inputs + 1))
         return self._errors(points | random_points(self._rng, len(points), self._inputs) & outside)[:_PROBES]
 
+    def _neighbours(self, points: Bits) -> Bits:
+        """Points a few flips away. Where one error was, more tend to be."""
+        points, order = points.repeat(_NEIGHBOURS * self._tests, axis=0), np.array(self._classifier.order)
+        for _ in range(1 + len(order) // _INPUTS_PER_FLIP):
+            points[np.arange(len(points)), self._rng.choice(order, len(points))] ^= True
+        return points
+
     def _errors(self, points: Bits) -> Bits:
         return points[self._ask(points) != self._classifier.evaluate(points)]
 
@@ -155,7 +163,7 @@ class _Growth:
 
     def _sweep(self, errors: Bits) -> None:
         """The tests let these errors through, so test harder, and everything again while that finds more."""
-        self._tests = min(self._tests + 1 + self._tests // 4, _MOST_TESTS)
+        self._tests = min(self._tests + 1, _MOST_TESTS)
         self._settle(errors)
         before = 0
         while self._classifier.nodes > 1.05 * before:
@@ -174,8 +182,11 @@ class _Growth:
             if not len(errors):
                 return
             truth = ~classifier.evaluate(errors)
-            classifier.repair(errors[self._rng.permutation(len(errors))[:batch]], self._tests)
+            chosen = errors[self._rng.permutation(len(errors))[:batch]]
+            classifier.repair(chosen, self._tests)
             errors = errors[classifier.evaluate(errors) != truth]
+            if self._tests > _FIRST_TESTS and len(errors) < 4 * batch:
+                errors = np.vstack([errors, self._errors(self._neighbours(chosen))])
             self._spend(levels + classifier.nodes // 64)
             if self._sifts and classifier.nodes > 3 * self._sifted_nodes + (8 if self._is_linear else 50) * levels:
                 diagram, errors = self._sifted(classifier.diagram(), errors)
@@ -187,7 +198,7 @@ class _Growth:
     def _extend(self, wrong: Bits) -> None:
         """Take in the variables that make the difference between these points and their restrictions."""
         diagram = self._classifier.diagram()
-        self._tests = max(self._tests - 1 - self._tests // 8, _FIRST_TESTS)
+        self._tests = max(self._tests - 1, _FIRST_TESTS)
         # A few at once while mistakes in the order are cheap, or a known order is being followed.
         wanted = 4 if diagram.decisions < 24 or not self._sifts else 1
         if self._is_linear:
