@@ -61,7 +61,7 @@ def run(target: npo.Circuit | Path, cap: float, **options: object) -> tuple[npo.
 def medians(case: tuple[str, Family, str], cap: float, seeds: int = SEEDS, **options: object) -> list[str]:
     """Runs proved, then seconds, NP queries and equivalence queries.
 
-    Once over half the seeds have hit the cap, the rest cannot lower the median below the least of those, and are skipped.
+    Once over half the seeds hit the cap, the median is at least the least of those, so the rest are skipped.
     """
     runs: list[tuple[npo.Result, float]] = []
     for seed in range(seeds):

@@ -70,9 +70,8 @@ def row(name: str, runs: list[tuple[Circuit, dict]], lower_bound: float) -> None
 
 
 def main(data: Path, seeds: int) -> None:
-    print(
-        "| Target | Counting bound | `splitter` | Slowest (s) | `distinguishing` | Slowest (s) |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("| Target | Counting bound | `splitter` | Slowest (s) | `distinguishing` | Slowest (s) |")
+    print("|---|--:|--:|--:|--:|--:|")
     generators = [np.random.default_rng(seed) for seed in range(seeds)]
     for name, spec, family in (
         ("4-leaf trees, 12 inputs", "tree:4", lambda rng: concepts.tree(rng, 12, 4)),

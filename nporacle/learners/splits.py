@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import xlogy
 
 from nporacle.circuits import Bits, Circuit, all_points
 from nporacle.circuits.arithmetic import at_least, count_true
@@ -17,7 +18,9 @@ _EXHAUSTIVE_INPUTS = 10
 _CANDIDATES = 256
 _PARENTS = 16
 _PATIENCE = 3
-_CONFLICTS = 2_000
+# The solver sees this many members, and gets this long for each goal.
+_PANEL = 64
+_CONFLICTS = 1_000
 
 
 class Split(NamedTuple):
@@ -39,43 +42,44 @@ def search_split(
         biased = rng.random((_CANDIDATES, inputs)) < rng.choice([0.1, 0.25, 0.5, 0.5, 0.75, 0.9], (_CANDIDATES, 1))
         earlier = [example.point for example in examples[-_CANDIDATES:]]
         points = np.vstack([biased, *(_mutated(np.array(earlier), rng) for _ in range(2 if earlier else 0))])
-    survivors, largest = _scores(table(points))
+    costs, largest = _scores(table(points))
     idle = 0
     while inputs > _EXHAUSTIVE_INPUTS and idle < _PATIENCE:
-        best = np.argsort(survivors, kind="stable")[:_PARENTS]
+        best = np.argsort(costs, kind="stable")[:_PARENTS]
         children = _mutated(points[best], rng)
-        child_survivors, child_largest = _scores(table(children))
-        idle = 0 if child_survivors.min() < survivors.min() else idle + 1
+        child_costs, child_largest = _scores(table(children))
+        idle = 0 if child_costs.min() < costs.min() else idle + 1
         # Children come first, so that ties drift.
         points = np.vstack([children, points[best]])
-        survivors = np.concatenate([child_survivors, survivors[best]])
+        costs = np.concatenate([child_costs, costs[best]])
         largest = np.concatenate([child_largest, largest[best]])
-    winner = survivors.argmin()
+    winner = costs.argmin()
     return Split(points[winner], int(largest[winner]))
 
 
 def improve_split(space: VersionSpace, committee: Bits, split: Split) -> Split:
     """Ask the NP oracle for inputs at which some output splits more evenly, until there is none or it tires."""
-    size, universal = len(committee), space.universal
-    even = (size + 1) // 2
-    if split.largest <= even or universal.inputs <= _EXHAUSTIVE_INPUTS:
+    universal, panel = space.universal, committee[:_PANEL]
+    size, points = len(panel), [split.point]
+    reached, beyond = _scores(universal.table(panel, split.point[None]))[1][0], (size - 1) // 2
+    if reached - beyond <= 1 or universal.inputs <= _EXHAUSTIVE_INPUTS:
         return split
     circuit = Circuit(universal.inputs)
-    ones = [count_true(circuit, votes) for votes in universal.votes(circuit, committee)]
+    ones = [count_true(circuit, votes) for votes in universal.votes(circuit, panel)]
     with space.oracles.open() as oracle:
         encoder = Encoder(circuit, oracle)
         inputs = encoder.literals(circuit.inputs)
-        beyond = even - 1
-        while split.largest - beyond > 1:
-            goal = (split.largest + beyond + 1) // 2 if split.largest - beyond > 2 else beyond + 1
+        while reached - beyond > 1:
+            goal = int(reached + beyond + 1) // 2
             within = [circuit.and_(at_least(circuit, n, size - goal), at_least(circuit, n, goal + 1) ^ 1) for n in ones]
             answer = oracle.solve([encoder.literal(circuit.any_(within))], purpose="split", conflicts=_CONFLICTS)
             if answer.model is None:
                 beyond = goal
             else:
-                point = answer.model.values(inputs)
-                split = Split(point, int(_scores(universal.table(committee, point[None]))[1][0]))
-    return split
+                points.append(answer.model.values(inputs))
+                reached = _scores(universal.table(panel, points[-1][None]))[1][0]
+    costs, largest = _scores(universal.table(committee, np.array(points)))
+    return Split(points[costs.argmin()], int(largest[costs.argmin()]))
 
 
 def _mutated(parents: Bits, rng: np.random.Generator) -> Bits:
@@ -83,8 +87,8 @@ def _mutated(parents: Bits, rng: np.random.Generator) -> Bits:
     return parents[rng.integers(len(parents), size=_CANDIDATES)] ^ flips
 
 
-def _scores(values: Bits) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """For each point: how many pairs of members give the same answer, and the most members that give one."""
+def _scores(values: Bits) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """For each point: Σ n ln n over the answers, where n members give one, and the largest n. A low sum is a high entropy."""
     points, members, outputs = values.shape
     # Equal answers get equal keys. A collision could only make a split look worse than it is.
     multipliers = np.random.default_rng(0).integers(1 << 63, size=(outputs,), dtype=np.uint64)
@@ -96,4 +100,5 @@ def _scores(values: Bits) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     starts_run = np.ones((points, members), np.bool_)
     starts_run[:, 1:] = keys[:, 1:] != keys[:, :-1]
     place_in_run = places - np.maximum.accumulate(places * starts_run, axis=1)
-    return place_in_run.sum(axis=1), place_in_run.max(axis=1) + 1
+    sizes = np.arange(members + 1)
+    return np.diff(xlogy(sizes, sizes))[place_in_run].sum(axis=1), place_in_run.max(axis=1) + 1

@@ -36,7 +36,8 @@ _UNGUARANTEED = "Some queries were chosen on samples with no tolerance, so their
 
 @dataclass(frozen=True)
 class Parameters:
-    samples: Annotated[int, Field(ge=2, le=4096)] = 64
+    samples: Annotated[int, Field(ge=8, le=4096)] = 256
+    """The size of the committee. Hashing is dear, and draws a quarter of this."""
     epsilon: Annotated[float, Field(ge=0.01, le=1e6)] = 1.0
     """The sampler's tolerance."""
     sampler: SamplerName = "auto"
@@ -58,7 +59,7 @@ class _EvenSplit:
     def step(self) -> Ask | Settled | None:
         sampler = self._sampler
         try:
-            committee = sampler.draw(self._parameters.samples, _RISK)
+            committee = sampler.draw(self._parameters.samples // 4, _RISK, if_uniform=self._parameters.samples)
         except OutOfReach:
             sampler = self._walk
             committee = sampler.draw(self._parameters.samples, _RISK)

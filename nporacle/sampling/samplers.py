@@ -40,7 +40,7 @@ class Sampler(Protocol):
         """`count` independent descriptions, or no rows if the space is empty.
 
         Except with probability `risk`, none is over 1 + ε times likelier than uniform; `walk` promises nothing,
-        not even that they are in the space. A method that is exactly uniform may give only `if_uniform` of them.
+        not even that they are in the space. A method that is exactly uniform gives `if_uniform` of them instead.
         """
 
 

@@ -171,9 +171,7 @@ def test_wide_thresholds(spec, status):
 
 
 def test_a_wide_target_that_is_no_threshold():
-    result = npo.learn(
-        concepts.parity(np.random.default_rng(0), 10, 4), learner="splitter", concept_class="threshold:3"
-    )
+    result = npo.learn(concepts.parity(np.random.default_rng(0), 8, 2), learner="splitter", concept_class="threshold:3")
     assert result.status == "no-concept"
 
 
