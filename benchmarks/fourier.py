@@ -21,7 +21,7 @@ CIRCUITS = [
     *("iscas85/c17.bench", "iscas85/c432.bench", "iscas85/c499.bench", "iscas85/c880.bench", "mcnc/9symml.blif"),
     *("mcnc/alu2.blif", "mcnc/cm150a.blif", "mcnc/comp.blif", "mcnc/my_adder.blif", "mcnc/t481.blif"),
 ]
-CIRCUIT_SECONDS = 4
+CIRCUIT_SECONDS = 10
 
 
 def print_table(titles, rows):

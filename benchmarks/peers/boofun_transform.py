@@ -1,37 +1,38 @@
-"""Time the transform beside boofun's, on the same random tables. Needs `pip install boofun`."""
+"""Time the transform beside boofun's, on the same random tables. Needs `pip install boofun`.
+
+boofun's `fourier()` is what its users call, but that does not reach its compiled kernel, so both are timed.
+"""
 
 import time
-from functools import partial
 
 import boofun
 import numpy as np
+from boofun.core.optimizations import fast_walsh_hadamard_numba
 
 import nporacle as npo
 
-
-def timed(transform):
-    start = time.process_time()
-    return transform(), time.process_time() - start
+MOST_PLAIN_INPUTS = 20
 
 
-def main():
-    print(
-        f"| Inputs | nporacle, CPU ms | boofun {boofun.__version__}, CPU ms | Largest difference |\n|---|---|---|---|"
-    )
-    for inputs in (10, 14, 18, 20, 22, 24):
-        table = np.random.default_rng(inputs).random(1 << inputs) < 0.5
-        ours, theirs = [], []
-        # The best of several leaves out compilation. boofun keeps its result, so each run gets a new function, and
-        # making that is not timed.
-        for _ in range(3 if inputs <= 20 else 1):
-            spectrum, seconds = timed(partial(npo.Spectrum, table))
-            ours.append(seconds)
-            coefficients, seconds = timed(boofun.create(table).fourier)
-            theirs.append(seconds)
-        # boofun reads true as -1.
-        difference = np.abs(spectrum.coefficients + coefficients).max()
-        print(f"| {inputs} | {1000 * min(ours):.2f} | {1000 * min(theirs):.2f} | {difference:.0g} |", flush=True)
+def best(transform, repeats):
+    """The result, and the least CPU milliseconds of several runs, which leaves out compilation."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        result = transform()
+        times.append(time.process_time() - start)
+    return result, f"{1000 * min(times):,.2f}"
+
+
+def row(inputs):
+    table = np.random.default_rng(inputs).random(1 << inputs) < 0.5
+    ours, our_time = best(lambda: npo.Spectrum(table).coefficients, 5)
+    theirs, kernel_time = best(lambda: fast_walsh_hadamard_numba(2.0 * table - 1), 5)
+    plain_time = best(boofun.create(table).fourier, 1)[1] if inputs <= MOST_PLAIN_INPUTS else "not run"
+    return f"| {inputs} | {our_time} | {plain_time} | {kernel_time} | {np.abs(ours - theirs).max():g} |"
 
 
 if __name__ == "__main__":
-    main()
+    print(f"| Inputs | nporacle | boofun {boofun.__version__} | Its kernel | Largest difference |\n" + "|---" * 5 + "|")
+    for size in (10, 12, 16, 20, 24):
+        print(row(size), flush=True)

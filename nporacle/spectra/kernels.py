@@ -62,7 +62,7 @@ def bucket_sums(prefixes: Words, suffixes: Words, labels: Words, kept: Words) ->
             total = 0
             for k in range(len(kept)):
                 balance = np.int32(sizes[k] - 2 * _ones((signs[k] ^ suffixes[suffix, k]) & kept[k]))
-                total += balance * balance
+                total += int(balance * balance)
             sums[prefix, suffix] = total
     return sums - sizes.sum()
 

@@ -1,6 +1,6 @@
 """What the Fourier learners share: hypotheses are offered until a test on fresh examples certifies one.
 
-The promise rests on the test alone, so it holds even if the target is outside the learner's class. An output's test
+The promise rests on the test alone, so it holds even if the target is outside the learner's class. An output's offer
 number t is given the risk δ / (outputs · t (t + 1)), and these add up to δ.
 """
 
@@ -24,7 +24,10 @@ __all__ = ["Accuracy", "Candidate", "Positive", "Theorem", "certify", "sampling_
 
 Positive = Annotated[int, Field(ge=1, le=10**9)]
 
+_FEWEST_TESTS = 1 << 13
 _MOST_TESTS = 1 << 26
+# A hypothesis that does worse than this share of those with error ε gets no larger test.
+_HOPELESS = 0.98
 _BITS_AT_ONCE = 1 << 21
 
 
@@ -85,10 +88,9 @@ def certify(
 
     for round_ in count(1):
         risk = delta / (len(context.outputs) * round_ * (round_ + 1))
-        # About half of the hypotheses with error ε - margin pass a test of this size, and nearly all better ones.
-        size = math.ceil(2 * rate * (1 - rate) * max(-math.log(risk), 3) / margin**2)
-        if size > _MOST_TESTS:
-            raise UsageError(f"epsilon = {epsilon} needs {size:,} examples for a test; the limit is {_MOST_TESTS:,}")
+        sizes = _test_sizes(rate, margin, risk)
+        if bdtr(int(teacher.noise * sizes[-1]), sizes[-1], rate) > risk / len(sizes):
+            raise UsageError(f"epsilon = {epsilon} cannot be certified by {_MOST_TESTS:,} tests, which is the limit")
         offered = {}
         for output, candidates in list(pending.items()):
             context.report(Progress((output,), round_))
@@ -98,20 +100,32 @@ def certify(
             del pending[output]
             note = f"No hypothesis within the learner's limits could be certified at epsilon = {epsilon}."
             yield Learned((output,), Status.BUDGET, details=best[output], notes=[note])
-        passed = {}
-        for output, mistakes in _mistakes(teacher, offered, size).items():
-            if bdtr(mistakes, size, rate) <= risk:
-                passed[output] = offered[output]
-            elif (measured := error(mistakes, size)) <= best[output]["least_error"]:
-                best[output] = {**offered[output].details, "least_error": measured, "theorem": theorem.record()}
-                yield Learned((output,), Status.BUDGET, details=best[output])
-        # The test that a hypothesis passed flatters it, so its error is measured anew.
-        for output, mistakes in _mistakes(teacher, passed, size).items():
-            del pending[output]
-            details = {**passed[output].details, "error": error(mistakes, size), "theorem": theorem.record()}
-            yield Learned((output,), Status.APPROXIMATE, passed[output].circuit, promise, details=details)
+        for size in sizes:
+            passed = {}
+            for output, mistakes in _mistakes(teacher, offered, size).items():
+                chance = bdtr(mistakes, size, rate)
+                if chance <= risk / len(sizes):
+                    passed[output] = offered.pop(output)
+                elif chance > _HOPELESS or size == sizes[-1]:
+                    details = {**offered.pop(output).details, "theorem": theorem.record()}
+                    if error(mistakes, size) <= best[output]["least_error"]:
+                        best[output] = details | {"least_error": error(mistakes, size)}
+                        yield Learned((output,), Status.BUDGET, details=best[output])
+            # The test that a hypothesis passed flatters it, so its error is measured anew.
+            for output, mistakes in _mistakes(teacher, passed, size).items():
+                del pending[output]
+                details = {**passed[output].details, "error": error(mistakes, size), "theorem": theorem.record()}
+                yield Learned((output,), Status.APPROXIMATE, passed[output].circuit, promise, details=details)
         if not pending:
             return
+
+
+def _test_sizes(rate: float, margin: float, risk: float) -> list[int]:
+    """About half of the hypotheses that are `margin` under the rate pass the last. The others settle clear cases."""
+    sizes = [min(math.ceil(2 * rate * (1 - rate) * max(-math.log(risk), 3) / margin**2), _MOST_TESTS)]
+    while sizes[0] // 8 >= _FEWEST_TESTS:
+        sizes.insert(0, sizes[0] // 8)
+    return sizes
 
 
 def _mistakes(teacher: SamplingTeacher, candidates: Mapping[int, Candidate], size: int) -> dict[int, int]:

@@ -3,6 +3,7 @@
 Let the target be a monotone function of k monotone terms or clauses, and every input's mean lie in [c, 1 - c]. Each
 influential input that is tested settles a term or clause with probability c or more, so depth (8/c) ln(2^k / ε) leaves
 error ε. A monotone function's influences show in examples alone: I_i = (E[F | x_i = 1] - E[F | x_i = 0]) / 2.
+Inputs are ranked by that figure's magnitude, so one that appears only negated does no harm.
 """
 
 import math
@@ -53,8 +54,8 @@ def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
             return leaf
         ones, true_ones = np.count_nonzero(points, axis=0), np.count_nonzero(points[labels], axis=0)
         # The influence times σ_i, which keeps a rare input's noisy estimate from winning. Tested inputs score 0.
-        scores = (true_ones * size - true * ones) / np.sqrt(np.maximum(ones * (size - ones), 1))
-        if scores[best := int(scores.argmax())] <= 0:
+        scores = np.abs(true_ones * size - true * ones) / np.sqrt(np.maximum(ones * (size - ones), 1))
+        if scores[best := int(scores.argmax())] == 0:
             return leaf
         high, low = (
             grow(circuit, points[rows], labels[rows], room - 1) for rows in (points[:, best], ~points[:, best])

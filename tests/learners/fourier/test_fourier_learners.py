@@ -103,12 +103,22 @@ def test_weak_learning_of_majority_beats_a_coin():
     assert true_error(result, target) < result.approximation.epsilon
 
 
+def test_a_clear_case_needs_no_large_test():
+    result = npo.learn(concepts.dnf(np.random.default_rng(0), 1000, 1, 3), learner="weak-monotone")
+    assert result.status == "approximate"
+    assert result.queries.check < 2**17
+
+
 @pytest.mark.parametrize("noise", [0, 0.2])
 def test_a_hypothesis_just_over_epsilon_is_seldom_certified(noise):
     # The constant 0, which is offered first, errs on 1/16 = 0.0625 of the inputs.
     target = tribes(4, 1)
     results = [npo.learn(target, learner="lmn", epsilon=0.0624, delta=0.2, noise=noise, seed=s) for s in range(100)]
     assert sum(true_error(result, target) > 0.0624 for result in results) <= 20
+
+
+def test_the_influence_tree_takes_negated_inputs():
+    assert npo.learn("~a & b | ~c & d", learner="influence-tree").error == 0
 
 
 def test_outputs_share_examples():
