@@ -88,7 +88,7 @@ def _mutated(parents: Bits, rng: np.random.Generator) -> Bits:
 
 
 def _scores(values: Bits) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """For each point: Σ n ln n over the answers, where n members give one, and the largest n. A low sum is a high entropy."""
+    """For each point: Σ n ln n, where n members give an answer (low is high entropy), and the largest n."""
     points, members, outputs = values.shape
     # Equal answers get equal keys. A collision could only make a split look worse than it is.
     multipliers = np.random.default_rng(0).integers(1 << 63, size=(outputs,), dtype=np.uint64)

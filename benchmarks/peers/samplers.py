@@ -1,0 +1,153 @@
+"""Sampling beside UniGen and CMSGen, and counting beside ApproxMC. Times are CPU seconds, set-up included.
+
+python benchmarks/peers/samplers.py sample | count [DATA]      DATA holds cnf/*.cnf
+
+It needs the packages pyunigen, pycmsgen and pyapproxmc.
+"""
+
+import multiprocessing
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+import nporacle as npo
+from nporacle.encodings import Example, GrowingSpace, Universal, VersionSpace, parse_class
+from nporacle.families import concepts
+from nporacle.formats.dimacs import Formula, read_dimacs
+from nporacle.ledger import Ledger
+from nporacle.oracle import Oracles
+from nporacle.sampling.cells import projection
+from nporacle.sampling.counting import count_models
+from nporacle.sampling.pooling import sample_models
+from nporacle.sampling.samplers import open_sampler
+
+SAMPLES = 1000
+CAP = 20
+
+
+def timed(job: Callable[[], Any]) -> tuple[float, Any] | None:
+    """In a child, since a peer cannot be interrupted. None if it passes the cap."""
+    reader, writer = multiprocessing.Pipe(duplex=False)
+
+    def child() -> None:
+        resource.setrlimit(resource.RLIMIT_CPU, (CAP, CAP))
+        start = time.process_time()
+        value = job()
+        writer.send((time.process_time() - start + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), value))
+
+    process = multiprocessing.get_context("fork").Process(target=child)
+    process.start()
+    process.join()
+    if process.exitcode and process.exitcode > 0:
+        sys.exit("a run failed")
+    return reader.recv() if reader.poll() else None
+
+
+def loaded(module: str, kind: str, formula: Formula) -> Any:
+    peer = getattr(import_module(module), kind)()
+    for clause in [*formula.clauses, [formula.variables, -formula.variables]]:
+        peer.add_clause(clause)
+    return peer
+
+
+def unigen(formula: Formula) -> None:
+    loaded("pyunigen", "Sampler", formula).sample(num=SAMPLES, sampling_set=projection(formula))
+
+
+def cmsgen(formula: Formula) -> None:
+    solver = loaded("pycmsgen", "Solver", formula)
+    for _ in range(SAMPLES):
+        solver.solve()
+
+
+def ours(formula: Formula, epsilon: float) -> None:
+    with Oracles(None, Ledger()) as oracles:
+        sample_models(formula, SAMPLES, oracles, np.random.default_rng(0), epsilon)
+
+
+def version_spaces(oracles: Oracles) -> Iterator[tuple[str, VersionSpace]]:
+    """Those of real runs, a third and two thirds of the way through."""
+    rng = np.random.default_rng(0)
+    for spec, target in (
+        ("dnf:3", concepts.dnf(rng, 8, 3, 4)),
+        ("dnf:3", concepts.dnf(rng, 12, 3, 4)),
+        ("circuit:4", concepts.circuit(rng, 5, 4)),
+        ("tree:5", concepts.tree(rng, 8, 5)),
+    ):
+        examples = counterexamples(target, spec)
+        for used in (len(examples) // 3, 2 * len(examples) // 3):
+            space = VersionSpace(Universal(parse_class(spec), len(target.inputs)), oracles, examples[:used])
+            yield f"{spec}, {len(target.inputs)} inputs, round {used + 1}", space
+
+
+def counterexamples(target: npo.Circuit, spec: str) -> list[Example]:
+    with patch.object(GrowingSpace, "add", autospec=True, side_effect=GrowingSpace.add) as add:
+        npo.learn(target, learner="halving", concept_class=spec)
+    return [call.args[1] for call in add.call_args_list]
+
+
+def files(data: str | None) -> list[tuple[str, Formula]]:
+    return [] if data is None else [(path.name, read_dimacs(path)) for path in sorted(Path(data).glob("cnf/*.cnf"))]
+
+
+def rate_table(titles: list[str], rows: Iterator[tuple[str, list[Callable[[], Any]]]]) -> None:
+    """The first column is UniGen's. A run past the cap counts as if it had just finished."""
+    print("| Samples a second |", " | ".join(titles), "|\n|---" + "|--:" * len(titles) + "|")
+    ratios = []
+    for name, jobs in rows:
+        seconds = [CAP if (run := timed(job)) is None else run[0] for job in jobs]
+        ratios.append([seconds[0] / taken for taken in seconds])
+        print(f"| {name} |", " | ".join(f"{'< ' * (s == CAP)}{SAMPLES / s:,.0f}" for s in seconds), "|", flush=True)
+    means = (f"{geometric_mean(column):.3g}" for column in zip(*ratios, strict=True))
+    print("| Over UniGen, geometric mean |", " | ".join(means), "|\n")
+
+
+def sample(data: str | None = None) -> None:
+    def on_formula(formula: Formula) -> list[Callable[[], Any]]:
+        return [
+            partial(unigen, formula),
+            partial(ours, formula, 16),
+            partial(ours, formula, 1),
+            partial(cmsgen, formula),
+        ]
+
+    def default(space: VersionSpace) -> None:
+        open_sampler("auto", space, np.random.default_rng(0), 1).draw(SAMPLES, 0.002)
+
+    titles = ["UniGen, ε = 16", "Hashing, ε = 16", "Hashing, ε = 1", "CMSGen, no guarantee"]
+    with Oracles(None, Ledger()) as oracles:
+        spaces = list(version_spaces(oracles))
+        rate_table([*titles, "`auto`"], ((name, [*on_formula(s.formula()), partial(default, s)]) for name, s in spaces))
+    if data is not None:
+        rate_table(titles, ((name, on_formula(formula)) for name, formula in files(data)))
+
+
+def count(data: str) -> None:
+    def approxmc(formula: Formula) -> int:
+        size, level = loaded("pyapproxmc", "Counter", formula).count(projection(formula))
+        return size << level
+
+    def own(formula: Formula) -> int:
+        with Oracles(None, Ledger()) as oracles:
+            return count_models(formula, oracles, np.random.default_rng(0)).count
+
+    print("| File | ApproxMC | Seconds | nporacle | Seconds |\n|---|--:|--:|--:|--:|")
+    for name, formula in files(data):
+        runs = [timed(partial(counter, formula)) for counter in (approxmc, own)]
+        cells = [f"| > {CAP}" if run is None else f"{run[1]:.3g} | {run[0]:.2f}" for run in runs]
+        print(f"| {name} |", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] not in (["sample"], ["count"]):
+        sys.exit(__doc__)
+    (sample if sys.argv[1] == "sample" else count)(*sys.argv[2:])
