@@ -1,13 +1,13 @@
 """Putting functions that were learned in different orders into shared diagrams."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 import numpy as np
 
 from nporacle.diagrams import Diagram
+from nporacle.diagrams.orders import in_order, merged_order
 from nporacle.diagrams.sifting import Sifter
-from nporacle.diagrams.store import Full, Store
+from nporacle.diagrams.store import Store
 from nporacle.ledger import Ledger
 
 __all__ = ["shared_diagrams"]
@@ -23,8 +23,8 @@ def shared_diagrams(diagrams: Sequence[Diagram], ledger: Ledger, work: int) -> I
     while left:
         members, shared = left[:1], diagrams[left.pop(0)]
         for _ in range(_ROUNDS):
-            order = _merged_order([shared, *(diagrams[position] for position in left)])
-            converted = {position: _in_order(diagrams[position], order, ledger) for position in left}
+            order = merged_order([shared, *(diagrams[position] for position in left)])
+            converted = {position: in_order(diagrams[position], order, _TOLERANCE, ledger) for position in left}
             joining = {position: diagram for position, diagram in converted.items() if diagram is not None}
             if not joining:
                 break
@@ -33,33 +33,9 @@ def shared_diagrams(diagrams: Sequence[Diagram], ledger: Ledger, work: int) -> I
             store = Store(order, 4 * sum(part.nodes for part in parts), ledger)
             shared = _sifted(store.diagram(np.concatenate([store.add(part) for part in parts])).trimmed(), ledger, work)
         # A carry chain is as small from either end, but only from one is it shared. Sifting cannot turn it round.
-        if len(members) > 1 and (turned := _in_order(shared, shared.order[::-1], ledger, 2)) is not None:
+        if len(members) > 1 and (turned := in_order(shared, shared.order[::-1], 2, ledger)) is not None:
             shared = min(shared, _sifted(turned, ledger, work), key=lambda diagram: diagram.decisions)
         yield members, shared
-
-
-def _merged_order(diagrams: Sequence[Diagram]) -> list[int]:
-    """The first's order, with each further variable after the one that it follows in its own diagram."""
-    order: list[int] = []
-    for diagram in diagrams:
-        known = set(order)
-        place = next((order.index(variable) for variable in diagram.order if variable in known), len(order))
-        for variable in diagram.order:
-            if variable in known:
-                place = order.index(variable)
-            else:
-                order.insert(place, variable)
-            place += 1
-    return order
-
-
-def _in_order(diagram: Diagram, order: Sequence[int], ledger: Ledger, tolerance: int = _TOLERANCE) -> Diagram | None:
-    own, most = set(diagram.order), tolerance * diagram.decisions + 32
-    with suppress(Full):
-        store = Store([variable for variable in order if variable in own], 32 * most + 3 * diagram.nodes, ledger)
-        if (converted := store.diagram(store.add(diagram))).decisions <= most:
-            return converted
-    return None
 
 
 def _sifted(diagram: Diagram, ledger: Ledger, work: int) -> Diagram:

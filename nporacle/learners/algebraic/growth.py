@@ -14,7 +14,8 @@ import numpy as np
 from nporacle.circuits import Bits, Circuit, bit_string, random_points
 from nporacle.diagrams import Diagram
 from nporacle.diagrams.collapse import collapse, depth_first_order
-from nporacle.diagrams.sifting import Sifter
+from nporacle.diagrams.orders import in_order, merged_order
+from nporacle.diagrams.sifting import Sifter, sift
 from nporacle.diagrams.store import Full
 from nporacle.errors import TargetError
 from nporacle.learners.algebraic.classifier import Classifier
@@ -31,6 +32,8 @@ _PROBES = 16
 # Uniform tests of each restriction in linear growth. A system of parity checks is seldom true.
 _SCANS = 2048
 _MOST_NODES = 1 << 22
+# Nodes times inputs. Growth stops here, at about a gigabyte.
+_MOST_BITS = 1 << 26
 # Bits in one batch of queries.
 _BATCH = 1 << 23
 # Sifting visits about this many nodes in the time of one query.
@@ -38,6 +41,7 @@ _VISITS_PER_QUERY = 64
 _VISITS_PER_NODE = 2048
 # Growth after which the whole order is sifted again.
 _GROWN = 1.15
+_FIRST_BORROWING = 200
 _BLOCKS = (1, 2, 3, 4, 6)
 # Once this many variables agree with a related output's, all of that one's are taken in.
 _CONVINCING = 12
@@ -98,6 +102,7 @@ class _Growth:
         self._tests, self._rounds = _FIRST_TESTS, 0
         self._scans = _SCANS if self._is_linear else 0
         self._sifted_nodes = self._sifted_cost = 0
+        self._borrowed_at = _FIRST_BORROWING // 2
         self._restart(start.diagram.flipped(start.background))
 
     def hypothesis(self) -> Diagram:
@@ -188,6 +193,8 @@ class _Growth:
             if self._tests > _FIRST_TESTS and len(errors) < 4 * batch:
                 errors = np.vstack([errors, self._errors(self._neighbours(chosen))])
             self._spend(levels + classifier.nodes // 64)
+            if classifier.nodes * self._inputs > _MOST_BITS:
+                raise _OutOfWork
             if self._sifts and classifier.nodes > 3 * self._sifted_nodes + (8 if self._is_linear else 50) * levels:
                 diagram, errors = self._sifted(classifier.diagram(), errors)
                 self._restart(diagram)
@@ -257,7 +264,7 @@ class _Growth:
 
     def _sifted(self, diagram: Diagram, points: Bits) -> tuple[Diagram, Bits]:
         """The diagram in a better order, and the points in its coordinates."""
-        sifter = Sifter(diagram, self._context.ledger)
+        sifter = Sifter(self._borrowing(diagram), self._context.ledger)
         if sifter.cost < _GROWN * self._sifted_cost and not self._is_linear:
             sifter.sift(diagram.order[:1])
         else:
@@ -266,6 +273,16 @@ class _Growth:
         inputs = self._coordinates.to_inputs(points)
         self._coordinates.twist(sifter.twists)
         return sifter.diagram(), self._coordinates.of_inputs(inputs)
+
+    def _borrowing(self, diagram: Diagram) -> Diagram:
+        """Each time that the diagram doubles, try a related output's order, which sifting may never reach."""
+        if self._is_linear or diagram.decisions < 2 * self._borrowed_at:
+            return diagram
+        self._borrowed_at, ledger = diagram.decisions, self._context.ledger
+        relative = self._evidence.relative(diagram.order)
+        if relative is None or (moved := in_order(diagram, merged_order([relative, diagram]), 2, ledger)) is None:
+            return diagram
+        return min(diagram, sift(moved, ledger, _BLOCKS), key=lambda candidate: candidate.decisions)
 
     @staticmethod
     def _converged(sifter: Sifter, diagram: Diagram, linear: bool) -> Sifter:
@@ -290,4 +307,4 @@ class _Growth:
 
     def _contradiction(self, points: Bits) -> TargetError:
         point = self._coordinates.to_inputs(points)[0]
-        return TargetError(f"the target gave two different answers on input {bit_string(point)}")
+        return TargetError(f"the target contradicts itself on input {bit_string(point)}")

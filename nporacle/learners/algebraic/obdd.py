@@ -10,7 +10,7 @@ from typing import Literal
 
 from nporacle.learners.algebraic.evidence import Evidence
 from nporacle.learners.algebraic.growth import grow
-from nporacle.learners.base import Context, Learned, Learner
+from nporacle.learners.base import Context, Learned, Learner, Status
 
 __all__ = ["LEARNER", "Parameters"]
 
@@ -25,7 +25,9 @@ def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
     evidence = Evidence(context)
     for output in context.outputs:
         grown = grow(context, evidence, output, reordering="sifting" if parameters.order == "learned" else "none")
-        if grown.answer is not None:
+        if grown.answer is None:
+            yield Learned((output,), Status.BUDGET, notes=["Some outputs' diagrams outgrew the memory allowed."])
+        else:
             evidence.diagrams.append(grown.diagram)
             details = {"nodes": grown.diagram.decisions, "order": grown.diagram.order}
             yield Learned.accepted(

@@ -14,7 +14,7 @@ from nporacle.sampling.samplers import SamplerName
 __all__ = ["Parameters", "learn_in_class"]
 
 # Near-uniform sampling takes seconds up to about this many bits of description, and soon after minutes.
-_HALVING_BITS = 40
+_HALVING_BITS = 48
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def learn_in_class(context: Context, concepts: ConceptClass, parameters: Paramet
 
 
 def _is_in_reach(concepts: ConceptClass, context: Context) -> bool:
-    return Universal(concepts, context.teacher.inputs, context.ledger).count.bit_length() <= _HALVING_BITS
+    return Universal(concepts, context.teacher.inputs, context.ledger).bits <= _HALVING_BITS
 
 
 class _SmallSizes(ConceptClass):

@@ -41,15 +41,18 @@ class _Stage:
 _FIRST_WORK, _WORK_PER_PAIR, _MOST_FIRST_WORK = 1 << 18, 16, 1 << 21
 _STAGES = (
     _Stage(1 << 20, reordering="linear", density=0.8),
-    _Stage(1 << 23, resumes=True),
-    _Stage(1 << 21, reordering="linear", rank=32),
-    _Stage(1 << 25, resumes=True),
-    _Stage(1 << 25, rank=96),
-    _Stage(1 << 27, resumes=True),
-    _Stage(1 << 28, rank=256),
+    _Stage(1 << 22, resumes=True),
+    _Stage(1 << 22),
+    _Stage(1 << 20, reordering="linear", rank=32),
+    _Stage(1 << 24, resumes=True),
+    _Stage(1 << 22),
+    _Stage(1 << 26, resumes=True),
+    _Stage(1 << 23, rank=96),
+    _Stage(1 << 28, resumes=True),
+    _Stage(1 << 25, rank=256),
     _Stage(1 << 31, resumes=True),
 )
-_LONG_WORK = 1 << 25
+_LONG_WORK = 1 << 24
 _PRIMES = (2, 3, 5)
 _BACKGROUNDS = 8
 
@@ -131,8 +134,9 @@ def _attempt(shared: Evidence, stage: _Stage, context: Context, last: _Attempt) 
         point = _sensitive_point(context, evidence, last)
         start = Grown(Diagram.constant(context.teacher.membership(point[None])[0, output]), point)
     grown, learned = grow(context, evidence, output, stage.work, start, stage.reordering), None
-    if grown.answer is None and stage.reordering == "linear":
-        grown = last.grown or grown
+    if grown.answer is None and last.grown is not None and not stage.resumes:
+        # The better order is the one that got through more variables.
+        grown = max(last.grown, grown, key=lambda candidate: len(candidate.diagram.order))
     if grown.answer is not None and grown.circuit is not None:
         details = {"learner": "obdd", "nodes": grown.diagram.decisions}
         learned = Learned.accepted((output,), grown.circuit, grown.answer, details=details)
