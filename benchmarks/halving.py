@@ -1,6 +1,6 @@
 """δ-Halving's figures in docs/results/np-oracle.md. Times are CPU seconds, so other load does not move them.
 
-python benchmarks/halving.py speed | reach | solvers | teachers | minterm
+python benchmarks/halving.py speed [CAP] | reach | solvers | teachers | minterm
 python benchmarks/halving.py files DATA      DATA holds sets/halving.txt
 """
 
@@ -79,11 +79,11 @@ def medians(case: tuple[str, Family, str], cap: float, seeds: int = SEEDS, **opt
     ]
 
 
-def speed() -> None:
+def speed(cap: str = "300") -> None:
     header("Class", "Sampler", "Proved", "Seconds", "NP queries", "Equivalence queries")
     for sampler in ("auto", "hashing", "textbook"):
         for case in (dnf(12, 3), circuit(5, 4)):
-            row(case[0], sampler, *medians(case, 300, sampler=sampler))
+            row(case[0], sampler, *medians(case, int(cap), sampler=sampler))
 
 
 def reach() -> None:

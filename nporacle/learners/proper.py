@@ -25,7 +25,7 @@ def with_single_concept(
     """Yield `learned`, and then the same with a concept of the class in place of `vote`, if one is soon found."""
     yield learned
     space = growing.space
-    for description in chain(_commonest(voters), _consistent(space)):
+    for description in chain(_likeliest(space, voters), _consistent(space)):
         concept = space.universal.concept(description)
         point = find_difference(concept, vote, context.oracles, context.rng)
         if point is None:
@@ -34,9 +34,11 @@ def with_single_concept(
         space.add(Example(point, vote.simulate(point[None])[0]))
 
 
-def _commonest(voters: Bits) -> Iterator[Bits]:
-    for description, _ in Counter(voter.tobytes() for voter in voters).most_common(_VOTERS):
-        yield np.frombuffer(description, np.bool_)
+def _likeliest(space: VersionSpace, voters: Bits) -> list[Bits]:
+    """The commonest voters, smallest first."""
+    commonest = Counter(voter.tobytes() for voter in voters).most_common(_VOTERS)
+    descriptions = (np.frombuffer(description, np.bool_) for description, _ in commonest)
+    return sorted(descriptions, key=lambda description: space.universal.concept(description).gates)
 
 
 def _consistent(space: VersionSpace) -> Iterator[Bits]:

@@ -19,6 +19,8 @@ def normal_xor(literals: list[int], parity: bool) -> Xor:
     >>> normal_xor([1, -2, 3, 1], True)
     ([2, 3], False)
     """
+    if min(literals, default=1) > 0 and len(set(literals)) == len(literals):
+        return literals, bool(parity)
     negations = sum(literal < 0 for literal in literals)
     variables = [variable for variable, count in Counter(map(abs, literals)).items() if count & 1]
     return variables, bool(parity) ^ bool(negations & 1)
