@@ -10,6 +10,7 @@ are not counted, its automaton need be right only on whole inputs, and turning t
 import argparse
 import json
 import resource
+import signal
 import sys
 import time
 from pathlib import Path
@@ -49,6 +50,10 @@ OURS = {"obdd-given": {"learner": "obdd", "order": "given"}, "obdd": {"learner":
 def processor_seconds() -> float:
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def give_up(*_: object) -> None:
+    raise BudgetSpent
 
 
 class Stopwatch:
@@ -124,12 +129,17 @@ def run_peer(name: str, circuit: Circuit, cap: float) -> dict | None:
         examiners = choose_examiners("random", target, len(outputs), None, Checking(), oracles, rng, uniform)
         teacher = CachedTeacher(CountedTeacher(target, *examiners, ledger, rng, uniform))
         try:
+            # Some learners think for minutes between two queries.
+            signal.signal(signal.SIGPROF, give_up)
+            signal.setitimer(signal.ITIMER_PROF, 2 * cap)
             for group in [[output] for output in outputs] if kind == "dfa" else [outputs]:
                 words = Words(teacher, group, kind == "dfa", stopwatch)
                 learn([0, 1], words, Examiner(words), kind, print_level=0)
             seconds = stopwatch.read()
         except BudgetSpent:
             return None
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
     return {"seconds": seconds, "membership": ledger.queries.membership}
 
 
@@ -163,7 +173,7 @@ def main() -> None:
     parser.add_argument("results", type=Path)
     parser.add_argument("files", nargs="*")
     parser.add_argument("--cap", type=float, default=10)
-    parser.add_argument("--learners", default=",".join(["kv", "kv-moore", *OURS]))
+    parser.add_argument("--learners", default=",".join(["kv", *OURS]))
     options = parser.parse_intermixed_args()
     runs = json.loads(options.results.read_text())["runs"] if options.results.exists() else {}
     npo.learn(Path(__file__).parents[2] / "examples" / "alu.bench")  # loads every compiled kernel

@@ -6,12 +6,12 @@ order keeps up with the function, and no large diagram is ever learned in a poor
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from nporacle.circuits import Bits, Circuit, bit_string, random_points
+from nporacle.circuits import Bits, Circuit, all_points, bit_string, random_points
 from nporacle.diagrams import Diagram
 from nporacle.diagrams.collapse import collapse, depth_first_order
 from nporacle.diagrams.orders import in_order, merged_order
@@ -29,6 +29,7 @@ __all__ = ["Grown", "Reordering", "grow"]
 _FIRST_TESTS, _MOST_TESTS = 2, 6
 _NEIGHBOURS, _INPUTS_PER_FLIP = 8, 12
 _PROBES = 16
+_SMALL_TABLE = 256
 # Uniform tests of each restriction in linear growth. A system of parity checks is seldom true.
 _SCANS = 2048
 _MOST_NODES = 1 << 22
@@ -224,12 +225,28 @@ class _Growth:
         points = np.vstack([*witnesses, wrong & inside])
         if not self._sifts:
             order = sorted(diagram.order + new)
+        elif 1 << len(diagram.order + new) <= _SMALL_TABLE:
+            order = self._placed(diagram, new)
         else:
             diagram, points = self._sifted(diagram, points)
             order = self._placed(diagram, new)
+        # Repairs cost each node a few dozen queries, and more as the layers widen.
+        if 1 << len(order) <= max(_SMALL_TABLE, diagram.nodes * math.isqrt(4 * diagram.nodes)):
+            self._restart(self._tabulated(order))
+            return
         self._restart(diagram.padded(order))
         self._classifier.doubt(self._tests, sorted(set(order) - set(diagram.order)))
         self._settle(self._errors(points))
+
+    def _tabulated(self, order: list[int]) -> Diagram:
+        """The restriction to these variables, from its whole truth table."""
+        rows, values = _BATCH // self._inputs + 1, []
+        for start in range(0, 1 << len(order), rows):
+            assignments = all_points(len(order), start, start + rows)
+            points = np.zeros((len(assignments), self._inputs), np.bool_)
+            points[:, order] = assignments
+            values.append(self._ask(points).copy())
+        return replace(Diagram.of_table(np.concatenate(values)[:, None]), order=order)
 
     def _relevant(self, point: Bits, inside: Bits) -> tuple[list[int], Bits]:
         """A few variables outside that change the value of the restricted point, and that point with them set."""
