@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits.bits import Bits, Words
+from nporacle.circuits.kernels import kernel
 
 __all__ = ["Program", "pack", "unpack"]
 
@@ -27,12 +27,19 @@ class Program:
     outputs: NDArray[np.int32]
 
     def run(self, words: Words) -> Words:
-        return _run(self.gates, self.outputs, np.ascontiguousarray(words, dtype=np.uint64))
+        inputs, total = words.shape
+        values = np.empty((1 + inputs + len(self.gates), min(total, _BLOCK)), np.uint64)
+        values[0], result = 0, np.empty((len(self.outputs), total), np.uint64)
+        _run(self.gates, self.outputs, np.ascontiguousarray(words, dtype=np.uint64), values, result)
+        return result
 
 
 def pack(points: Bits) -> Words:
     """Rows of bits as columns of words. Unused bits of the last word are zero."""
-    return _pack(np.ascontiguousarray(points, dtype=np.bool_).view(np.uint8))
+    count, width = points.shape
+    words = np.empty((width, (count + 63) // 64), np.uint64)
+    _pack(np.ascontiguousarray(points, dtype=np.bool_).view(np.uint8), np.zeros(width, np.uint64), words)
+    return words
 
 
 def unpack(words: Words, count: int) -> Bits:
@@ -41,28 +48,22 @@ def unpack(words: Words, count: int) -> Bits:
     return np.ascontiguousarray(columns.T).view(np.bool_)
 
 
-@numba.njit(cache=True, nogil=True)
-def _pack(points: NDArray[np.uint8]) -> Words:
+@kernel
+def _pack(points: NDArray[np.uint8], column: Words, words: Words) -> None:
     count, width = points.shape
-    words = np.empty((width, (count + 63) // 64), np.uint64)
-    column = np.empty(width, np.uint64)
     for word in range(words.shape[1]):
-        column[:] = 0
         for bit in range(min(64, count - 64 * word)):
             row = points[64 * word + bit]
             for signal in range(width):
                 column[signal] |= np.uint64(row[signal]) << np.uint64(bit)
         for signal in range(width):
             words[signal, word] = column[signal]
-    return words
+            column[signal] = 0
 
 
-@numba.njit(cache=True, nogil=True)
-def _run(gates: NDArray[np.int32], outputs: NDArray[np.int32], words: Words) -> Words:
+@kernel
+def _run(gates: NDArray[np.int32], outputs: NDArray[np.int32], words: Words, values: Words, result: Words) -> None:
     inputs, total = words.shape
-    result = np.empty((len(outputs), total), np.uint64)
-    values = np.empty((1 + inputs + len(gates), min(total, _BLOCK)), np.uint64)
-    values[0] = 0
     for start in range(0, total, _BLOCK):
         width = min(_BLOCK, total - start)
         for index in range(inputs):
@@ -81,4 +82,3 @@ def _run(gates: NDArray[np.int32], outputs: NDArray[np.int32], words: Words) -> 
             flip = np.uint64(-(outputs[index] & 1))
             for k in range(width):
                 result[index, start + k] = values[outputs[index] >> 1, k] ^ flip
-    return result

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits import FALSE, Bits, Circuit, Signal
+from nporacle.circuits.kernels import kernel
 
 __all__ = ["Diagram", "Edges", "OrderedCircuit", "walk"]
 
@@ -157,7 +157,7 @@ def _merged(pairs: Edges) -> tuple[Edges, Edges]:
     return layer[: merge_pairs(pairs, len(pairs), table, layer, images)], images
 
 
-@numba.njit(cache=True)
+@kernel
 def merge_pairs(pairs: Edges, count: int, table: Edges, layer: Edges, images: Edges) -> int:
     """Make nodes in `layer` of the first `count` pairs, and return how many. `table` is room for a hash table."""
     size = 2
@@ -182,7 +182,7 @@ def merge_pairs(pairs: Edges, count: int, table: Edges, layer: Edges, images: Ed
     return width
 
 
-@numba.njit(cache=True)
+@kernel
 def _expand(edges: Edges, level: int, levels: Edges, children: Edges, places: Edges, layer: Edges) -> int:
     """Give the nodes that `edges` reach a row each in `layer`, and point the edges at those rows."""
     width = 0
@@ -197,7 +197,7 @@ def _expand(edges: Edges, level: int, levels: Edges, children: Edges, places: Ed
     return width
 
 
-@numba.njit(cache=True)
+@kernel
 def _walk(children: Edges, order: Edges, points: NDArray[np.uint8], paths: Edges, step: int) -> None:
     # Many points advance together, so that their reads of memory overlap.
     for start in range(0, len(points), 64):

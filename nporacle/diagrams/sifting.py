@@ -5,9 +5,9 @@ Linear sifting (Meinel, Somenzi and Theobald 2000) may also replace a variable b
 
 from collections.abc import Iterable, Sequence
 
-import numba
 import numpy as np
 
+from nporacle.circuits.kernels import kernel
 from nporacle.diagrams.diagram import Diagram, Edges, merge_pairs
 from nporacle.ledger import Ledger
 
@@ -92,7 +92,7 @@ class Sifter:
         self._room = tuple(np.empty(shape, np.int64) for shape in ((2 * capacity, 2), 8 * capacity, 2 * capacity))
 
 
-@numba.njit(cache=True)
+@kernel
 def _search(
     edges: Edges, sizes: Edges, start: int, block: int, linear: bool, log: Edges, pairs: Edges, table: Edges, ids: Edges
 ) -> tuple[int, int, int, bool]:
@@ -135,7 +135,7 @@ def _search(
     return best_side, best_length, work, is_cramped
 
 
-@numba.njit(cache=True)
+@kernel
 def _step(edges: Edges, sizes: Edges, step: int, pairs: Edges, table: Edges, ids: Edges) -> int:
     """Exchange level `step // 2` with the next or, if `step` is odd, XOR the next into it. Returns the added cost."""
     level = step >> 1

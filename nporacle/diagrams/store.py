@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from nporacle.circuits.kernels import kernel
 from nporacle.diagrams.diagram import Diagram, Edges
 from nporacle.ledger import Ledger
 
@@ -110,7 +110,7 @@ class Store:
         return int(self._operands[2])
 
 
-@numba.njit(cache=True)
+@kernel
 def _node(nodes: _Table, unique: _Table, state: Edges, level: int, low: int, high: int) -> int:
     if low == high:
         return low
@@ -130,7 +130,7 @@ def _node(nodes: _Table, unique: _Table, state: Edges, level: int, low: int, hig
     return 2 * new + negated
 
 
-@numba.njit(cache=True)
+@kernel
 def _run(nodes: _Table, unique: _Table, memo: _Table, stack: Edges, state: Edges, gates: Edges, edges: Edges) -> int:
     """A frame of the stack holds two operands, a negation for the result, the level, and the low half once known."""
     pause, depth = state[1] + _SLICE, state[2]
@@ -186,7 +186,7 @@ def _run(nodes: _Table, unique: _Table, memo: _Table, stack: Edges, state: Edges
     return _DONE
 
 
-@numba.njit(cache=True)
+@kernel
 def _satisfy(nodes: _Table, order: Edges, root: int, words: Edges) -> None:
     for bit in range(64):
         edge = root

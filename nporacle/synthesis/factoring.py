@@ -6,7 +6,7 @@ from nporacle.circuits import FALSE, TRUE, Circuit, Signal
 from nporacle.circuits.covers import cover_in_order
 from nporacle.diagrams import Diagram
 
-__all__ = ["factored"]
+__all__ = ["factor", "factored"]
 
 # Limits for each node of the diagram. A larger cover would not beat its multiplexers.
 _CUBES, _STEPS = 2, 60
@@ -23,12 +23,12 @@ def factored(diagram: Diagram, inputs: int) -> Circuit | None:
         if cubes is not None:
             circuit, most_cubes = Circuit(inputs), min(most_cubes, 2 * len(cubes) + 2)
             terms = [frozenset(circuit.inputs[position] ^ (not value) for position, value in cube) for cube in cubes]
-            circuit.add_output(_factor(circuit, terms) ^ negated)
+            circuit.add_output(factor(circuit, terms) ^ negated)
             found.append(circuit)
     return min(found, key=lambda circuit: circuit.gates, default=None)
 
 
-def _factor(circuit: Circuit, terms: list[_Term]) -> Signal:
+def factor(circuit: Circuit, terms: list[_Term]) -> Signal:
     """An OR of terms, as quotient · divisor + remainder. The divisor is a kernel, found by the commonest literals."""
     total = FALSE
     while terms:
@@ -49,7 +49,7 @@ def _factor(circuit: Circuit, terms: list[_Term]) -> Signal:
         divisor = _divided(terms, quotient)
         products = {a | b for a in quotient for b in divisor}
         terms = [term for term in terms if term not in products]
-        total = circuit.or_(total, circuit.and_(_factor(circuit, quotient), _factor(circuit, divisor)))
+        total = circuit.or_(total, circuit.and_(factor(circuit, quotient), factor(circuit, divisor)))
     return total
 
 

@@ -4,9 +4,10 @@ A gate is a row of two references, 1 for XOR or 0 for AND, and its own slot. A r
 negated. Words are signed, so that negating is an XOR with -1.
 """
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from nporacle.circuits.kernels import kernel
 
 __all__ = ["ALONE", "NOTHING", "OR", "PART", "XOR", "find_cares", "find_divisors", "simulate"]
 
@@ -17,7 +18,7 @@ NOTHING, ALONE, OR, XOR, PART = range(5)
 _MOST_UNATE = 64
 
 
-@numba.njit(cache=True)
+@kernel
 def simulate(gates: _Integers, values: _Integers, start: int, stop: int) -> None:
     """Work out these columns of words."""
     for index in range(len(gates)):
@@ -28,7 +29,7 @@ def simulate(gates: _Integers, values: _Integers, start: int, stop: int) -> None
             target[word] = (x ^ y) & is_xor | x & y & ~is_xor
 
 
-@numba.njit(cache=True)
+@kernel
 def find_cares(gates: _Integers, values: _Integers, is_output: _Flags, slot: int, fed: _Flags, sets: _Integers) -> None:
     """Write where `slot` must be true, and where false, for the outputs to stay as they are. `fed` marks its cone.
 
@@ -54,7 +55,7 @@ def find_cares(gates: _Integers, values: _Integers, is_output: _Flags, slot: int
         sets[0, word] &= values[slot, word]
 
 
-@numba.njit(cache=True)
+@kernel
 def find_divisors(
     values: _Integers, slots: _Integers, sets: _Integers, table: _Integers, room: _Integers
 ) -> tuple[int, int, int, int]:

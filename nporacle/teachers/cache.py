@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits import Bits, Circuit
+from nporacle.circuits.kernels import kernel
 from nporacle.teachers.interface import Accepted, Example, Teacher
 
 __all__ = ["CachedTeacher"]
@@ -74,7 +74,7 @@ class CachedTeacher:
             self._enter(keys, 0)
 
 
-@numba.njit(cache=True)
+@kernel
 def _enter(
     slots: NDArray[np.int32], stored: _Integers, count: int, keys: _Integers, entries: _Integers, new_rows: _Integers
 ) -> int:

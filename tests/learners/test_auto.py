@@ -88,11 +88,23 @@ def test_an_automaton_wins_where_diagrams_fail(monkeypatch):
     assert agree(result.circuit, target)
 
 
+@pytest.mark.parametrize("negated", [0, 1])
+def test_sampled_implicants_win_on_wide_two_level_logic(monkeypatch, negated):
+    monkeypatch.setattr(portfolio, "_MOST_FIRST_WORK", 100)
+    monkeypatch.setattr(portfolio, "_STAGES", [portfolio._Stage(100, terms=100)])
+    rng, target = np.random.default_rng(0), Circuit(100)
+    terms = [(rng.permutation(target.inputs)[:7] ^ rng.integers(2, size=7)).tolist() for _ in range(30)]
+    target.add_output(target.any_(map(target.all_, terms)) ^ negated)
+    result = npo.learn(target)
+    assert (result.status, result.outputs[0].details) == ("proved", {"learner": "implicants", "terms": 30})
+    assert agree(result.circuit, target)
+
+
 def test_an_output_beyond_every_stage_ends_the_run(monkeypatch):
     monkeypatch.setattr(portfolio, "_STAGES", [portfolio._Stage(1 << 12, rank=4)])
     result = npo.learn(multiplier(12), outputs=["y2", "y12"])
     assert [output.status for output in result.outputs] == ["proved", "budget"]
-    assert "no decision diagram or automaton" in result.notes[0]
+    assert "no decision diagram" in result.notes[0]
 
 
 def test_counts_and_circuit_do_not_depend_on_the_cores(monkeypatch):

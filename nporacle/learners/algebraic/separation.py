@@ -1,9 +1,9 @@
 """Prefixes that reach the nodes of a layered graph, and suffixes that tell them apart. None of this asks a query."""
 
-import numba
 import numpy as np
 
 from nporacle.circuits import Bits
+from nporacle.circuits.kernels import kernel
 from nporacle.diagrams import Edges
 
 __all__ = ["access_prefixes", "separating_suffixes", "separating_trees"]
@@ -48,13 +48,13 @@ def separating_suffixes(
     _steer(levels, children, order, starts, by_level, rng.integers(1 << 62, size=1), nodes, points)
 
 
-@numba.njit(cache=True)
+@kernel
 def _random(state: Edges, bound: int) -> int:
     state[0] = state[0] * 6364136223846793005 + 1442695040888963407
     return (state[0] >> 32 & 0x7FFFFFFF) * bound >> 31
 
 
-@numba.njit(cache=True)
+@kernel
 def _separate(
     levels: Edges,
     children: Edges,
@@ -79,7 +79,7 @@ def _separate(
         a, b = children[a >> 1, branch] ^ (a & 1), children[b >> 1, branch] ^ (b & 1)
 
 
-@numba.njit(cache=True)
+@kernel
 def _steer(
     levels: Edges,
     children: Edges,
@@ -99,7 +99,7 @@ def _steer(
             _separate(levels, children, order, starts, by_level, state, 2 * node, 2 * node, points, row)
 
 
-@numba.njit(cache=True)
+@kernel
 def _inherit(levels: Edges, children: Edges, order: Edges, parents: Edges, prefixes: Bits, signs: Bits) -> None:
     for node in range(1, len(levels)):
         parent, branch = parents[node] >> 1, parents[node] & 1
@@ -109,7 +109,7 @@ def _inherit(levels: Edges, children: Edges, order: Edges, parents: Edges, prefi
         signs[node] = signs[parent] != (children[parent, branch] & 1)
 
 
-@numba.njit(cache=True)
+@kernel
 def _grow(
     levels: Edges,
     children: Edges,

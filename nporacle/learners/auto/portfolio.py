@@ -13,6 +13,7 @@ from nporacle.learners.algebraic.automaton import learn_output
 from nporacle.learners.algebraic.evidence import Evidence
 from nporacle.learners.algebraic.growth import Grown, Reordering, grow
 from nporacle.learners.auto.finishing import Finisher
+from nporacle.learners.auto.implicants import learn_cover
 from nporacle.learners.auto.workers import run_jobs
 from nporacle.learners.base import Context, Learned, Status
 from nporacle.ledger import BudgetSpent
@@ -21,7 +22,7 @@ __all__ = ["learn_freely"]
 
 # A whole truth table is asked for if it has at most this many rows for each output.
 _ROWS_PER_OUTPUT, _TABLE_INPUTS = 128, 16
-_EXHAUSTED = "Some outputs have no decision diagram or automaton small enough to be learned."
+_EXHAUSTED = "Some outputs have no decision diagram, cover or automaton small enough to be learned."
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class _Stage:
     reordering: Reordering = "sifting"
     rank: int = 0
     """For automata, which are tried if the diagram fails."""
+    terms: int = 0
+    """Likewise for a DNF and a CNF."""
     density: float = 0
     """It skips an output if less of its hypothesis than this is decisions. Parities make nearly every node one."""
 
@@ -41,15 +44,15 @@ class _Stage:
 _FIRST_WORK, _WORK_PER_PAIR, _MOST_FIRST_WORK = 1 << 18, 16, 1 << 21
 _STAGES = (
     _Stage(1 << 20, reordering="linear", density=0.8),
-    _Stage(1 << 22, resumes=True),
+    _Stage(1 << 22, resumes=True, terms=256),
     _Stage(1 << 22),
     _Stage(1 << 20, reordering="linear", rank=32),
     _Stage(1 << 24, resumes=True),
     _Stage(1 << 22),
     _Stage(1 << 26, resumes=True),
-    _Stage(1 << 23, rank=96),
+    _Stage(1 << 23, rank=96, terms=2048),
     _Stage(1 << 28, resumes=True),
-    _Stage(1 << 25, rank=256),
+    _Stage(1 << 25, rank=256, terms=8192),
     _Stage(1 << 31, resumes=True),
 )
 _LONG_WORK = 1 << 24
@@ -140,6 +143,8 @@ def _attempt(shared: Evidence, stage: _Stage, context: Context, last: _Attempt) 
     if grown.answer is not None and grown.circuit is not None:
         details = {"learner": "obdd", "nodes": grown.diagram.decisions}
         learned = Learned.accepted((output,), grown.circuit, grown.answer, details=details)
+    for value in (True, False) if stage.terms else ():
+        learned = learned or learn_cover(context, evidence, output, value, stage.terms)
     order = list(dict.fromkeys([*grown.diagram.order, *range(inputs)]))
     for prime in _PRIMES if stage.rank else ():
         if learned is None and (found := learn_output(context, evidence, output, Field(prime), order, stage.rank)):
