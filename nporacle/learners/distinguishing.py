@@ -6,12 +6,16 @@ queries, or 2^n if that is less.
 
 from collections.abc import Iterator
 
-from nporacle.encodings import VersionSpace
+from nporacle.encodings import Universal, VersionSpace
 from nporacle.encodings.rivals import Rivals
 from nporacle.learners.base import Context, Learned, Learner, NoParameters, Outputs, by_group
 from nporacle.learners.questioning import Ask, Settled, question
 
-__all__ = ["LEARNER"]
+__all__ = ["LEARNER", "membership_bound"]
+
+
+def membership_bound(universal: Universal) -> int:
+    return min(universal.count - 1, 1 << universal.inputs)
 
 
 class _AnyDifference:
@@ -30,7 +34,7 @@ class _AnyDifference:
 
 
 def learn(context: Context, outputs: Outputs, parameters: NoParameters) -> Iterator[Learned]:
-    return question(context, outputs, _AnyDifference)
+    return question(context, outputs, _AnyDifference, membership_bound)
 
 
 LEARNER = Learner(by_group(learn), takes_class=True, default_class="dnf")

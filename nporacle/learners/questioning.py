@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 from nporacle.circuits import Bits
-from nporacle.encodings import Example, VersionSpace
+from nporacle.encodings import Example, Universal, VersionSpace
 from nporacle.learners.base import Context, Learned, Outputs, Progress, Status
 from nporacle.teachers.interface import Accepted
 
@@ -40,7 +40,12 @@ class Questioner(Protocol):
     def close(self) -> None: ...
 
 
-def question(context: Context, outputs: Outputs, start: Callable[[VersionSpace], Questioner]) -> Iterator[Learned]:
+def question(
+    context: Context,
+    outputs: Outputs,
+    start: Callable[[VersionSpace], Questioner],
+    bound: Callable[[Universal], int] | None = None,
+) -> Iterator[Learned]:
     """Query until one function is left, then spot-check it. A failed check is one more example."""
     notes: dict[str | None, None] = {}
     with context.growing_space() as growing:
@@ -53,18 +58,28 @@ def question(context: Context, outputs: Outputs, start: Callable[[VersionSpace],
                         context.report(Progress(outputs, len(growing.space.examples) + 1, stage, step.bits_left))
                         growing.add(Example(step.point, context.teacher.membership(step.point[None])[0, outputs]))
                         continue
-                    hypothesis = growing.space.universal.concept(step.description)
+                    universal = growing.space.universal
+                    hypothesis = universal.concept(step.description)
                     answer = context.teacher.check(hypothesis, outputs)
                     if isinstance(answer, Accepted):
-                        details = growing.details(step.description)
-                        told = [note for note in [*notes, step.note] if note]
-                        learned = Learned.accepted(outputs, hypothesis, answer, details=details, notes=told)
-                        # A size that was grown may have stopped short of a rare term, so it earns no more.
-                        if learned.status is Status.APPROXIMATE and growing.is_fixed and step.is_proved:
-                            learned = replace(learned, status=Status.EXACT_IN_CLASS)
-                        yield learned
+                        yield Learned(
+                            outputs,
+                            _status(answer, step, growing.is_fixed),
+                            hypothesis,
+                            answer.approximation,
+                            bounds={} if bound is None else {"membership": bound(universal)},
+                            details=growing.details(step.description),
+                            notes=[note for note in [*notes, step.note] if note],
+                        )
                         return
                     growing.add(answer)
             if not growing.grow():
                 yield Learned(outputs, Status.NO_CONCEPT, details=growing.details())
                 return
+
+
+def _status(checked: Accepted, settled: Settled, is_fixed: bool) -> Status:
+    if checked.approximation is None:
+        return Status.PROVED
+    # A size that was grown may have stopped short of a rare term.
+    return Status.EXACT_IN_CLASS if is_fixed and settled.is_proved else Status.APPROXIMATE

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-__all__ = ["bit_count", "lowest_bit", "random_word"]
+__all__ = ["bit_count", "lowest_bit", "random_subset", "random_word"]
 
 
 @numba.njit(cache=True)
@@ -25,3 +25,15 @@ def lowest_bit(word: np.uint64) -> np.uint64:
 def random_word(rng: np.random.Generator) -> np.uint64:
     """From two floats, since a compiled `integers` is many times slower."""
     return np.uint64(rng.random() * 2**32) << np.uint64(32) | np.uint64(rng.random() * 2**32)
+
+
+@numba.njit(cache=True)
+def random_subset(among: np.uint64, size: int, rng: np.random.Generator) -> np.uint64:
+    subset, left = np.uint64(0), bit_count(among)
+    while size:
+        if rng.random() * left < size:
+            subset |= lowest_bit(among)
+            size -= 1
+        among ^= lowest_bit(among)
+        left -= 1
+    return subset
