@@ -20,6 +20,7 @@ from nporacle.learners.base import Context, Learned, Progress, Status
 from nporacle.learners.registry import DEFAULT_LEARNER, find_learner, make_parameters, parameter_names
 from nporacle.ledger import BudgetSpent, Ledger, Queries
 from nporacle.oracle import Oracles, SolverSpec
+from nporacle.oracle.dump import Dump
 from nporacle.result import Interrupted, OutputResult, Result
 from nporacle.spectra.product import Bias, Product
 from nporacle.spectra.summary import Summary, isolate, summarise
@@ -51,6 +52,7 @@ def learn(
     bias: Bias | None = None,
     noise: float = 0,
     solver: SolverSpec | None = None,
+    dump_queries: str | PathLike[str] | None = None,
     seed: int = 0,
     timeout: float | None = None,
     max_queries: Mapping[str, int] | None = None,
@@ -84,6 +86,7 @@ def learn(
     box = make_target(target, inputs, vectorized)
     if journal is not None:
         box = JournalledTarget(box, Path(journal))
+    dump = None if dump_queries is None else Dump(Path(dump_queries))
     learner_rng, teacher_rng = np.random.default_rng(seed).spawn(2)
     run = _Run()
 
@@ -109,7 +112,7 @@ def learn(
         )
 
     with ExitStack() as stack:
-        oracles = stack.enter_context(Oracles(solver, ledger))
+        oracles = stack.enter_context(Oracles(solver, ledger, dump=dump))
         teacher_oracles = stack.enter_context(Oracles(None, ledger, "teacher_np"))
         stack.callback(box.close)
         try:

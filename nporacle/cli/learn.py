@@ -42,6 +42,7 @@ def learn(
         Path | None, _option("FILE", "Write the circuit; the suffix picks the format.", "Result", "-o", "--out")
     ] = None,
     outputs: Annotated[str | None, _option("NAME,...", "Learn only these outputs.", "Result")] = None,
+    dump_queries: Annotated[Path | None, _option("DIR", "Write each NP query as a DIMACS file.", "Result")] = None,
     learner: Annotated[str, _option("NAME", f"One of {', '.join(LEARNERS)}.", "Learner")] = DEFAULT_LEARNER,
     concept_class: Annotated[
         str | None,
@@ -99,6 +100,7 @@ def learn(
                 bias=biases(bias),
                 noise=noise,
                 solver=solver,
+                dump_queries=dump_queries,
                 seed=seed,
                 timeout=timeout,
                 max_queries=_limits(max_queries),

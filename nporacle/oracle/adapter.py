@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from itertools import chain
 from operator import index
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from nporacle.errors import UsageError
 from nporacle.ledger import Ledger
@@ -16,6 +16,9 @@ from nporacle.oracle.runner import Runner
 from nporacle.oracle.session import Call, Solver
 from nporacle.oracle.worker import Worker
 from nporacle.oracle.xor import Xor, normal_xor, xor_clauses
+
+if TYPE_CHECKING:
+    from nporacle.oracle.dump import Dump, Transcript
 
 __all__ = ["CleanClauses", "Oracle", "Oracles"]
 
@@ -46,12 +49,14 @@ class Oracle:
         ledger: Ledger,
         kind: OracleKind,
         on_close: Callable[["Oracle"], None],
+        transcript: "Transcript | None",
     ) -> None:
         self.abilities = abilities
         self._runner: Runner | None = runner
         self._ledger = ledger
         self._kind = kind
         self._on_close = on_close
+        self._transcript = transcript
         self._variables = 0
         self._is_contradictory = False
         # What the back end has yet to be told. Every constraint reaches it through `_next_call`.
@@ -118,18 +123,22 @@ class Oracle:
         if conflicts is not None and conflicts < 1:
             raise UsageError(f"a budget of conflicts must be positive, not {conflicts}")
         self._ledger.charge(self._kind)
-        start, outcome = time.monotonic(), "stopped"
+        start, outcome, model, was_contradictory = time.monotonic(), "stopped", None, self._is_contradictory
         try:
             reply = self._reply(assumed, conflicts if self.abilities.conflict_budget else None)
             answer = Answer(Verdict.SATISFIABLE, reply) if isinstance(reply, Model) else Answer(reply)
-            outcome = answer.verdict.value
+            outcome, model = answer.verdict.value, answer.model
             return answer
         except BaseException:
             self._close(is_sound=False)
             raise
         finally:
+            seconds = time.monotonic() - start
             if self._kind == "np":
-                self._ledger.record_oracle_call(purpose, outcome, time.monotonic() - start)
+                self._ledger.record_oracle_call(purpose, outcome, seconds)
+            if self._transcript:
+                unsent = Call(self._clauses + [[]] * was_contradictory, self._xors, assumed, conflicts)
+                self._transcript.write(unsent, self._variables, purpose, outcome, model, seconds)
 
     def find(self, assumptions: Iterable[int] = (), *, purpose: str) -> Model | None:
         """A model, or None if it is proved that there is none."""
@@ -154,6 +163,8 @@ class Oracle:
             self._declared_variables = self._variables
         call = Call(self._clauses, self._xors, assumptions, conflicts)
         self._clauses, self._xors = [], []
+        if self._transcript:
+            self._transcript.add(call)
         return call
 
     def _checked(self, literals: Iterable[int]) -> list[int]:
@@ -192,8 +203,11 @@ class Oracles:
     2
     """
 
-    def __init__(self, solver: SolverSpec | Solver | None, ledger: Ledger, kind: OracleKind = "np") -> None:
+    def __init__(
+        self, solver: SolverSpec | Solver | None, ledger: Ledger, kind: OracleKind = "np", dump: "Dump | None" = None
+    ) -> None:
         self.ledger = ledger
+        self._dump = dump
         self._kind = kind
         self._plain = find_solver(DEFAULT_SOLVER if solver is None else solver)
         self._with_xor = find_solver(DEFAULT_XOR_SOLVER) if solver is None else self._plain
@@ -215,7 +229,8 @@ class Oracles:
         """An empty oracle. `xor` says that XOR constraints will matter; every oracle accepts them."""
         solver = self._with_xor if xor else self._plain
         runner = Runner(solver, self.ledger, self._idle)
-        oracle = Oracle(runner, solver.abilities, self.ledger, self._kind, self._open.pop)
+        transcript = self._dump.transcript(solver.name) if self._dump else None
+        oracle = Oracle(runner, solver.abilities, self.ledger, self._kind, self._open.pop, transcript)
         self._open[oracle] = None
         return oracle
 
