@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from html import escape
 from typing import Any
 
 from nporacle.circuits import Circuit
@@ -55,6 +56,23 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<Result {self.status.value}: {len(self.circuit.outputs)} outputs, {self.circuit.gates} gates>"
+
+    def _repr_html_(self) -> str:
+        """What Jupyter shows: the verdict, the queries beside their bounds, the notes and the circuit."""
+        verdict = (
+            f"<b>{self.status.value}</b>: {len(self.circuit.outputs)} of {len(self.outputs)} outputs, "
+            f"{self.circuit.gates:,} gates, by {escape(self.learner)} in {self.seconds:.1f} s"
+        )
+        rows = ["<tr><th>queries</th><th>used</th><th>bound</th></tr>"]
+        for kind, count in asdict(self.queries).items():
+            bound = self.bounds.get(kind)
+            shown = "" if bound is None else f"{bound:,}" if bound < 10**12 else f"2<sup>{bound.bit_length()}</sup>"
+            rows += [f"<tr><td>{kind}</td><td>{count:,}</td><td>{shown}</td></tr>"] * bool(count or shown)
+        notes = list(self.notes)
+        if (promise := self.approximation) is not None:
+            notes.append(f"ε = {promise.epsilon:.2g}, δ = {promise.delta:.2g} ({promise.distribution})")
+        remarks = "".join(f"<p>{escape(note)}</p>" for note in notes)
+        return f"<div><p>{verdict}</p><table>{''.join(rows)}</table>{remarks}{self.circuit._repr_svg_() or ''}</div>"
 
     @property
     def status(self) -> Status:

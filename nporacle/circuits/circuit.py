@@ -57,6 +57,12 @@ class Circuit:
     def __repr__(self) -> str:
         return f"<Circuit {self.name}: {len(self.inputs)} inputs, {len(self.outputs)} outputs, {self.gates} gates>"
 
+    def _repr_svg_(self) -> str | None:
+        """What Jupyter shows. A large circuit has only its `repr`."""
+        from nporacle.circuits.drawing import to_svg
+
+        return to_svg(self)
+
     # Ports
 
     def add_input(self, name: str | None = None) -> Signal:
