@@ -9,7 +9,7 @@ from nporacle.errors import NporacleError
 from nporacle.ledger import BudgetSpent
 
 # Each is a function of that name in the module of that name.
-COMMANDS = ("learn", "check", "dualize", "sample", "count", "spectrum", "solvers")
+COMMANDS = ("learn", "check", "dualize", "sample", "count", "spectrum", "solvers", "bench", "report")
 
 
 def main() -> None:

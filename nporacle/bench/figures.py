@@ -1,0 +1,243 @@
+"""The report's figures, sized for a page of a paper. Draw and save them under `rc_context(STYLE)`."""
+
+import math
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+
+from nporacle.bench.rows import LEARNER_KINDS
+from nporacle.bench.store import FINISHED
+from nporacle.bench.summary import Row, asked_kinds, grouped, median_bound, series_of, spread
+
+__all__ = ["STYLE", "bits_by_round", "cactus", "calls_by_purpose", "queries_by_size"]
+
+STYLE: Any = {
+    "font.size": 8,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "0.92",
+    "legend.frameon": False,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 4,
+    # Names are the user's text, so a dollar sign starts no formula.
+    "text.parse_math": False,
+    # Publishers refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "nporacle",
+}
+
+_WIDTH = 7.0
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_MARKERS = "osD^vP<>h*"
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_MOST_TRACES = 20
+# A log axis overflows a little beyond this.
+_HIGHEST = 1e100
+
+
+def queries_by_size(rows: Sequence[Row]) -> Figure | None:
+    """For one group of targets: a panel for each kind of query, with the theorems' bounds."""
+    if not (kinds := asked_kinds(rows)):
+        return None
+    series = grouped(rows, series_of(rows))
+    is_files = len({row["target"] for row in rows}) > 1
+    column = "target_gates" if is_files else "size"
+    if not is_files and rows[0]["axis"] is None:
+        return _queries_at_one_size(series, kinds)
+    figure = _figure(2.5, len(series) + 2, min(_WIDTH, 1.5 + 2.75 * len(kinds)))
+    looks = _looks(series)
+    for kind, axes in zip(kinds, figure.subplots(1, len(kinds), squeeze=False)[0], strict=True):
+        for name, runs in series.items():
+            if any(row[kind] for row in runs):
+                _draw_series(axes, runs, kind, column, looks[name], joined=not is_files)
+        axes.set_title(f"{LEARNER_KINDS[kind]} queries")
+        axes.set_xlabel("gates in the target" if is_files else rows[0]["axis"].replace("_", " "))
+        _scale(axes, "y")
+        sizes = list(dict.fromkeys(row[column] for row in rows))
+        if is_files:
+            _scale(axes, "x", ticks=4)
+        elif len(sizes) <= 8 and not isinstance(sizes[0], str):
+            axes.set_xticks(sizes)
+    bound = Line2D([], [], color="0.3", linestyle="" if is_files else "--", marker="_" if is_files else "")
+    _legend(figure, {name: Line2D([], [], **look) for name, look in looks.items()} | _keys(rows, kinds, bound))
+    return figure
+
+
+def _draw_series(axes: Axes, runs: list[Row], kind: str, column: str, look: dict[str, Any], joined: bool) -> None:
+    # A seeded shuffle can change a file's gates, but not its place in the figure.
+    cells = grouped(runs, lambda row: (row["target"], row["size"])).values()
+    points = sorted(((cell[0][column], cell) for cell in cells), key=lambda point: point[0])
+    known = [(size, found) for size, cell in points if (found := spread(cell, kind))]
+    sizes, colour = [size for size, _ in known], look["color"]
+    axes.plot(sizes, [found.median for _, found in known], linestyle="-" if joined else "", **look)
+    axes.vlines(sizes, [found.low for _, found in known], [found.high for _, found in known], colour, linewidth=0.8)
+    floors = [(size, found.median) for size, found in known if found.is_floor]
+    axes.plot(*_columns(floors), linestyle="", markerfacecolor="white", markersize=6.5, **look)
+    bounds = [(size, bound) for size, cell in points if (bound := median_bound(cell, kind)) and bound < _HIGHEST]
+    axes.plot(*_columns(bounds), "--" if joined and len(bounds) > 1 else "_", color=colour, linewidth=1, markersize=7)
+    stopped = [(row[column], row[kind]) for row in runs if row["outcome"] not in FINISHED and row[kind]]
+    axes.plot(*_columns(stopped), "x", color=colour)
+
+
+def _queries_at_one_size(series: dict[str, list[Row]], kinds: list[str]) -> Figure:
+    figure, colour = _figure(0.8 + 0.22 * len(series), 3), _COLOURS[0]
+    for kind, axes in zip(kinds, figure.subplots(1, len(kinds), sharey=True, squeeze=False)[0], strict=True):
+        for place, runs in enumerate(series.values()):
+            if (found := spread(runs, kind)) and any(row[kind] for row in runs):
+                axes.hlines(place, found.low, found.high, colour)
+                axes.plot(found.median, place, "o", color=colour, markerfacecolor="white" if found.is_floor else colour)
+            if (bound := median_bound(runs, kind)) and bound < _HIGHEST:
+                axes.plot(bound, place, "|", color="0.2", markersize=9, markeredgewidth=1.5)
+            stopped = [row[kind] for row in runs if row["outcome"] not in FINISHED and row[kind]]
+            axes.plot(stopped, [place] * len(stopped), "x", color=colour)
+        axes.set(xlabel=f"{LEARNER_KINDS[kind]} queries", ylim=(len(series) - 0.5, -0.5))
+        axes.set_yticks(range(len(series)), [_short(name) for name in series])
+        _scale(axes, "x", ticks=4)
+    rows = [row for runs in series.values() for row in runs]
+    bound_key = Line2D([], [], color="0.2", linestyle="", marker="|", markersize=9, markeredgewidth=1.5)
+    _legend(figure, {"median and quartiles": Line2D([], [], color=colour, marker="o")} | _keys(rows, kinds, bound_key))
+    return figure
+
+
+def bits_by_round(rows: Sequence[Row]) -> Figure | None:
+    """For one group: a line for each run on the last of its targets that has any. Rows need their `bits`."""
+    traced = [row for row in rows if len(row["bits"]) > 1]
+    if not traced:
+        return None
+    last = traced[-1]
+    chosen = [row for row in traced if (row["target"], row["size"]) == (last["target"], last["size"])]
+    series, looks = grouped(chosen, series_of(rows)), _looks(grouped(rows, series_of(rows)))
+    figure = _figure(2.4, len(series), 4.25)
+    axes = figure.subplots()
+    for name, runs in series.items():
+        for row in runs[:_MOST_TRACES]:
+            look: dict[str, Any] = looks[name] | {"markevery": [-1], "linewidth": 0.9, "alpha": 0.75}
+            axes.plot(range(1, len(row["bits"]) + 1), row["bits"], **look)
+    title = last["target"] if last["axis"] is None else f"{last['target']}, {last['axis']}={last['size']}"
+    axes.set(xlabel="round", ylabel="version space (bits)", title=_short(title), ylim=(0, None))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    _legend(figure, {name: Line2D([], [], **looks[name]) for name in series})
+    return figure
+
+
+def calls_by_purpose(rows: Sequence[Row]) -> Figure | None:
+    """Each learner's NP calls, and its solver time, shared out by purpose. Rows need their `np_calls`."""
+    learners = grouped((row for row in rows if row["np_calls"]), lambda row: row["learner"])
+    if not learners:
+        return None
+    calls, seconds = ({name: Counter[str]() for name in learners} for _ in range(2))
+    for name, runs in learners.items():
+        for purpose, entry in (item for row in runs for item in row["np_calls"].items()):
+            calls[name][purpose] += sum(count for answer, count in entry.items() if answer != "seconds")
+            seconds[name][purpose] += entry["seconds"]
+    purposes = [purpose for purpose, _ in sum(calls.values(), Counter()).most_common()]
+    colours = dict(zip(purposes, cycle([*_COLOURS[:-1], *colormaps["Set3"](range(12))])))
+    figure = _figure(0.8 + 0.25 * len(learners), len(purposes))
+    panels = figure.subplots(1, 2, sharey=True)
+    for axes, totals, what in zip(panels, (calls, seconds), ("NP calls", "solver time"), strict=True):
+        left = np.zeros(len(learners))
+        for purpose in purposes:
+            shares = [100 * total[purpose] / (total.total() or 1) for total in totals.values()]
+            axes.barh(range(len(learners)), shares, 0.7, left, color=colours[purpose])
+            left += shares
+        axes.set(xlabel=f"share of {what} (%)", xlim=(0, 100), ylim=(len(learners) - 0.5, -0.5))
+        axes.grid(False)
+    panels[0].set_yticks(range(len(learners)), [f"{_short(name)} ({calls[name].total():,})" for name in learners])
+    _legend(figure, {name: Line2D([], [], color=colour, linewidth=6) for name, colour in colours.items()})
+    return figure
+
+
+def cactus(rows: Sequence[Row], column: str) -> Figure | None:
+    """How many runs each learner or solver finishes within a given processor time for each."""
+    series = grouped(rows, lambda row: row[column])
+    if not any(row["outcome"] in FINISHED for row in rows):
+        return None
+    figure, keys = _figure(2.6, len(series), 5.5), {}
+    axes = figure.subplots()
+    for name, look in _looks(series).items():
+        times = sorted(max(row["cpu_seconds"], 1e-4) for row in series[name] if row["outcome"] in FINISHED)
+        (line,) = axes.plot(range(1, len(times) + 1), times, markevery=max(len(times) // 12, 1), markersize=3, **look)
+        keys[f"{_short(name, 28)} ({len(times):,} of {len(series[name]):,})"] = line
+    axes.set(xlabel="runs finished", ylabel="CPU seconds for each", xlim=(0, None))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    _scale(axes, "y")
+    _legend(figure, keys)
+    return figure
+
+
+def _figure(height: float, keys: int, width: float = _WIDTH) -> Figure:
+    return Figure((width, height + 0.17 * math.ceil(keys / 2)), layout="constrained")
+
+
+def _looks(series: dict[str, list[Row]]) -> dict[str, dict[str, Any]]:
+    return {name: {"color": c, "marker": m} for name, c, m in zip(series, cycle(_COLOURS), cycle(_MARKERS))}
+
+
+def _keys(rows: Sequence[Row], kinds: list[str], bound: Line2D) -> dict[str, Line2D]:
+    keys = {"theorem's bound": bound} if any(median_bound(rows, kind) for kind in kinds) else {}
+    if any(row["outcome"] not in FINISHED and row[kind] for row in rows for kind in kinds):
+        keys["unfinished run"] = Line2D([], [], color="0.3", linestyle="", marker="x")
+    return keys
+
+
+def _legend(figure: Figure, keys: dict[str, Line2D]) -> None:
+    labels = [_short(name) for name in keys]
+    columns = max(int(figure.get_figwidth() / (0.55 + 0.056 * max(map(len, labels)))), 1)
+    figure.legend(list(keys.values()), labels, loc="outside lower center", ncols=min(columns, len(labels)))
+
+
+def _scale(axes: Axes, direction: Literal["x", "y"], ticks: int = 7) -> None:
+    """Make an axis logarithmic, unless its range is narrow. Counts of zero keep a place below 1."""
+    axis, data = (axes.xaxis, axes.dataLim.intervalx) if direction == "x" else (axes.yaxis, axes.dataLim.intervaly)
+    (low, high), set_scale = data, axes.set_xscale if direction == "x" else axes.set_yscale
+    floor = low if low > 0 else 1
+    if high < 8 * floor:
+        axes.update_datalim([(0, 0)], updatex=direction == "x", updatey=direction == "y")
+        axes.autoscale_view()
+        axis.set_major_locator(MaxNLocator(ticks - 1, steps=[1, 2, 5, 10], integer=bool(high >= 1)))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: _power(value) if high >= 1e6 else f"{value:,g}"))
+        return
+    steps = (1, 2, 5) if high / floor < 10 ** (ticks / 3.5) and high < 1e5 else (1,)
+    exponents = range(math.floor(math.log10(floor)), math.ceil(math.log10(high)) + 1)
+    marks = [step * 10.0**exponent for exponent in exponents[:: len(exponents) // (ticks + 1) + 1] for step in steps]
+    if low > 0:
+        set_scale("log")
+    else:
+        set_scale("symlog", linthresh=1, linscale=0.12 * math.log10(high))
+    axis.set_major_locator(FixedLocator([0] * bool(low <= 0) + marks))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _power(value) if high >= 5e4 else f"{value:,g}"))
+
+
+def _power(value: float) -> str:
+    """A tick's label.
+
+    >>> _power(1e5), _power(2.5e6), _power(0)
+    ('10⁵', '2.5×10⁶', '0')
+    """
+    if value <= 10:
+        return f"{value:g}"
+    digits, _, exponent = f"{value:.1e}".partition("e")
+    return f"{float(digits):g}×".removeprefix("1×") + "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
+
+
+def _columns(points: list[tuple[Any, float]]) -> tuple[list[Any], list[float]]:
+    return [x for x, _ in points], [y for _, y in points]
+
+
+def _short(name: str, most: int = 44) -> str:
+    printable = "".join(character if character.isprintable() else " " for character in name)
+    return printable if len(printable) <= most else textwrap.wrap(printable, most - 1)[0] + "…"

@@ -1,0 +1,93 @@
+"""One run as it travels to a worker, and what is measured of it."""
+
+import resource
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nporacle.api import learn
+from nporacle.circuits import Circuit, all_points, random_points
+from nporacle.encodings import parse_class
+from nporacle.encodings.spec import CLASSES
+from nporacle.errors import NporacleError, TargetError, UsageError
+from nporacle.learners.base import Progress, Status
+from nporacle.ledger import Queries
+from nporacle.oracle.registry import find_solver
+
+__all__ = ["Job"]
+
+_TRACED_ROUNDS = 1000
+_ERROR_INPUTS = 16
+_ERROR_BITS = 1 << 23
+# Past 16 inputs the teacher and the learners turn to other kernels.
+_NARROW, _WIDE = 5, 18
+_REHEARSAL_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Job:
+    target: Circuit
+    sketch: Circuit | None
+    options: dict[str, Any]
+    """Keywords of `learn`."""
+    timeout: float
+    megabytes: int
+
+    def perform(self) -> dict[str, Any]:
+        """The outcome, as JSON values. Call it in a process of its own."""
+        # A worker that lacks the user's code has failed; the pairing itself is sound.
+        if self.options["solver"] is not None:
+            find_solver(self.options["solver"])
+        if self.options["concept_class"] is not None:
+            parse_class(self.options["concept_class"])
+        bits: list[float] = []
+
+        def trace(step: Progress, queries: Queries) -> None:
+            if step.bits_left is not None and step.outputs[0] == 0 and len(bits) < _TRACED_ROUNDS:
+                bits.append(round(max(step.bits_left, 0), 2))
+
+        start = _cpu_seconds()
+        try:
+            result = learn(self.target, sketch=self.sketch, timeout=self.timeout, progress=trace, **self.options)
+        except (UsageError, TargetError) as error:
+            return {"outcome": "skipped", "reason": str(error)}
+        cpu_seconds = round(_cpu_seconds() - start, 4)
+        is_late = result.status is Status.BUDGET and result.seconds >= self.timeout
+        return {
+            "outcome": "timeout" if is_late else result.status.value,
+            "reason": " ".join(result.notes) if result.status is Status.BUDGET else None,
+            "seconds": round(result.seconds, 4),
+            "cpu_seconds": cpu_seconds,
+            "error": _error(result.circuit, self.target) if result.learned else None,
+            "bits": bits,
+            "record": result.record(),
+        }
+
+    def rehearse(self, done: set[tuple[Any, ...]]) -> None:
+        """Learn a toy in the same way, so that compiled kernels are loaded before any clock starts."""
+        kind = str(self.options["concept_class"]).partition(":")[0].partition(",")[0].lower()
+        spec = f"{kind}:2" if kind in CLASSES else None
+        inputs = _WIDE if spec is None and self.sketch is None and len(self.target.inputs) > 16 else _NARROW
+        options = {key: self.options[key] for key in ("learner", "teacher", "sampler") if key in self.options}
+        if (way := (spec, inputs, *options.values())) not in done:
+            done.add(way)
+            toy = Circuit(inputs)
+            toy.add_output(toy.or_(toy.and_(*toy.inputs[:2]), toy.inputs[2]))
+            with suppress(NporacleError):
+                learn(toy, concept_class=spec, timeout=_REHEARSAL_SECONDS, **options)
+
+
+def _cpu_seconds() -> float:
+    return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+
+
+def _error(learned: Circuit, target: Circuit) -> float:
+    """The worst output's share of wrong values under the uniform distribution, measured outside the learner."""
+    inputs = len(target.inputs)
+    if inputs <= _ERROR_INPUTS:
+        points = all_points(inputs)
+    else:
+        points = random_points(np.random.default_rng(0), min(1 << _ERROR_INPUTS, _ERROR_BITS // inputs + 1), inputs)
+    return float((learned.simulate(points) != target.simulate(points)).mean(axis=0).max())

@@ -1,0 +1,74 @@
+"""Stored results as flat rows, for CSV and pandas."""
+
+import csv
+import math
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nporacle.bench.store import Entry
+from nporacle.errors import InputError
+from nporacle.ledger import QUERY_KINDS
+
+if TYPE_CHECKING:
+    import pandas
+
+__all__ = ["LEARNER_KINDS", "data_frame", "flatten", "write_csv"]
+
+LEARNER_KINDS = {"equivalence": "Equivalence", "membership": "Membership", "example": "Example", "np": "NP"}
+"""The kinds of query that a learner asks, and their titles."""
+
+_CASE = ("group", "target", "axis", "size", "inputs", "target_gates", "learner", "class", "teacher", "solver", "seed")
+_RESULT = ("outcome", "reason", "seconds", "cpu_seconds", "megabytes", "error")
+_BOUNDS = tuple(f"{kind}_bound" for kind in LEARNER_KINDS)
+_COLUMNS = (*_CASE, "parameters", *_RESULT, *QUERY_KINDS, *_BOUNDS, "gates", "notes", "processor", "version")
+
+
+def flatten(entry: Entry) -> dict[str, Any]:
+    """What a run does not have is None."""
+    case, result = entry
+    record, machine = result.get("record", {}), result.get("machine", {})
+    values = case | result | record.get("queries", {})
+    for kind, bound in record.get("bounds", {}).items():
+        # An output that was not finished adds queries but no bound.
+        if record["status"] != "budget":
+            values[f"{kind}_bound"] = (
+                bound if bound < 1 << 53 else float(bound) if bound < sys.float_info.max else math.inf
+            )
+    values |= {
+        "parameters": " ".join(f"{name}={value}" for name, value in case["parameters"].items()),
+        "gates": record.get("gates"),
+        "notes": " ".join(record.get("notes", [])) or None,
+        "processor": machine.get("processor"),
+        "version": machine.get("versions", {}).get("nporacle"),
+    }
+    return {column: values.get(column) for column in _COLUMNS}
+
+
+def data_frame(entries: Iterable[Entry]) -> "pandas.DataFrame":
+    import pandas
+
+    frame = pandas.DataFrame(map(flatten, entries), columns=list(_COLUMNS))
+    measured = ("seconds", "cpu_seconds", "megabytes", "error", "gates", *QUERY_KINDS, *_BOUNDS)
+    return frame.astype(dict.fromkeys(measured, float))
+
+
+def write_csv(entries: Iterable[Entry], path: Path) -> None:
+    """A row at a time, and then in place in one step."""
+    draft = path.with_name(f".{path.name}.tmp")
+    try:
+        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(_COLUMNS)
+            writer.writerows(map(_as_text, flatten(entry).values()) for entry in entries)
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(path, f"cannot write: {error.strerror}") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _as_text(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
