@@ -17,10 +17,11 @@ __all__ = ["Resubstitution", "cost"]
 # An XOR is one gate here and three in an AIG. At this price it never replaces a few ANDs for little.
 _XOR_COST = 2
 _LONGEST = 5
+_LARGE = 1000
 _RETRIES = 6
 _MOST_DIVISORS = 2048
 _MOST_NODES = 1 << 21
-# Work is counted in steps of a diagram operation. Visiting a gate costs about this many, and one for each other gate.
+# Work is counted in steps of a diagram operation. Visiting a gate costs about this many, and a little for each other gate.
 _VISIT = 1500
 
 _Gate = tuple[int, int, int, int]
@@ -41,7 +42,7 @@ class Resubstitution:
         self._patterns = rng.integers(-(1 << 63), 1 << 63, (self._first, words))
         self._patterns[0] = self._refuted = 0
         self._sets, self._room = np.empty((2, words), np.int64), np.empty((4, 65), np.int64)
-        self._capacity = 4096 + 64 * self.cost
+        self._capacity, self._is_strict = 4096 + 64 * self.cost, self.cost > _LARGE
 
     def improve(self, work: int, patience: int) -> None:
         """Make passes until more than `patience` in a row gain little, or the total work is `work`."""
@@ -49,12 +50,16 @@ class Resubstitution:
         while idle <= patience and self.work < work and self.cost:
             before = self.cost
             try:
-                self._pass(work)
+                self._pass(work, self._is_strict)
             except Full:
                 self.work = work
+            if self._is_strict:
+                self._is_strict = self.cost > _LARGE and 100 * self.cost < 95 * before
+                continue
             idle = idle + 1 if 100 * self.cost > (99 if patience else 95) * before else 0
 
-    def _pass(self, work: int) -> None:
+    def _pass(self, work: int, is_strict: bool) -> None:
+        """A strict pass keeps the function of every gate, which is much quicker to prove."""
         program = self.circuit.compile(self.circuit.outputs)
         count, first = len(program.gates), self._first
         self._gates = np.column_stack([program.gates, first + np.arange(count)])
@@ -63,6 +68,7 @@ class Resubstitution:
         self._uses: list[int] = np.bincount(np.append(self._gates[:, :2], self._outputs) >> 1, minlength=size).tolist()
         self._is_output, self._fed, self._is_divisor = np.zeros((3, size), np.bool_)
         self._is_output[self._outputs >> 1] = True
+        self._is_output[first : first + count] |= is_strict
         self._is_divisor[[0, *(1 + variable for variable in self._order), *range(first, first + count)]] = True
         self._values = np.empty((2 * size, self._patterns.shape[1]), np.int64)
         self._values[:first] = self._patterns
@@ -106,7 +112,7 @@ class Resubstitution:
 
     def _visit(self, slot: int) -> None:
         for _ in range(_RETRIES):
-            self.work += _VISIT + len(self._gates)
+            self.work += _VISIT + len(self._gates) // 4
             find_cares(self._gates, self._values, self._is_output, slot, self._fed, self._sets)
             if (change := self._proposal(slot)) is None:
                 return
@@ -156,7 +162,7 @@ class Resubstitution:
             left = budget - len(chain)
             table = np.zeros(1 << len(slots).bit_length() + 1 if left >= _XOR_COST else 0, np.int64)
             kind, negated, a, b = find_divisors(self._values, slots, sets, table, self._room)
-            self.work += len(slots)
+            self.work += len(slots) // 2
             if kind != PART:
                 break
             if left < 2 or len(chain) + 2 >= _LONGEST:
@@ -184,7 +190,8 @@ class Resubstitution:
         later, edges = np.concatenate([change, self._gates[is_fed][1:]]), self._edges.copy()
         if self._store.run(later[: len(change)], edges) < len(change):
             raise Full
-        if edges[slot] != self._edges[slot] and self._store.run(later, edges, len(change)) < len(later):
+        is_masked = edges[slot] != self._edges[slot] and not self._is_output[slot]
+        if is_masked and self._store.run(later, edges, len(change)) < len(later):
             raise Full
         for output in np.flatnonzero((edges != self._edges) & self._is_output)[:1]:
             difference = self._store.xor(edges[output], self._edges[output])

@@ -209,6 +209,8 @@ class _Growth:
         self._tests = max(self._tests - 1, _FIRST_TESTS)
         # A few at once while mistakes in the order are cheap, or a known order is being followed.
         wanted = 4 if diagram.decisions < 24 or not self._sifts else 1
+        if diagram.decisions <= len(diagram.order):
+            wanted += len(diagram.order) // 48
         if self._is_linear:
             # Going from one solution of parity checks to another takes many variables; leaving one takes only one.
             flips = np.eye(self._inputs, dtype=np.bool_)[~self._classifier.inside]

@@ -70,5 +70,8 @@ class Hankel:
         """A matrix for each pair of prefixes and suffixes, all from one batch of queries."""
         inputs = self._above.shape[1]
         points = [(prefixes[:, None] | suffixes).reshape(-1, inputs) for prefixes, suffixes in blocks]
-        parts = np.split(self._ask(np.vstack(points)).astype(np.int64), np.cumsum([len(part) for part in points]))
+        parts = np.split(
+            self._ask(np.vstack([self._above[:0], *points])).astype(np.int64),
+            np.cumsum([len(part) for part in points], dtype=int),
+        )
         return [part.reshape(len(a), len(b)) for part, (a, b) in zip(parts, blocks, strict=False)]
