@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 from multiprocessing.connection import Connection
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,7 +59,7 @@ class _Reply(NamedTuple):
 
 
 def replay(
-    folder: Path,
+    folder: str | PathLike[str],
     solvers: Sequence[SolverSpec],
     timeout: float = 10,
     progress: Callable[[int, int], None] = lambda done, total: None,
@@ -67,7 +68,7 @@ def replay(
     if not 0 < timeout <= _LONGEST_TIMEOUT:
         raise UsageError(f"the timeout must be a positive number of seconds up to {_LONGEST_TIMEOUT:,.0f}")
     found = {solver.name: solver for solver in map(find_solver, solvers)}
-    if not (paths := sorted(folder.rglob("*.cnf"))):
+    if not (paths := sorted(Path(folder).rglob("*.cnf"))):
         raise InputError(folder, "there are no .cnf files here; `nporacle learn --dump-queries DIR` writes them")
     result = Replay([Score(name) for name in found])
     with ExitStack() as stack:
