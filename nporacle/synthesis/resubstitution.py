@@ -21,8 +21,10 @@ _LARGE = 1000
 _RETRIES = 6
 _MOST_DIVISORS = 2048
 _MOST_NODES = 1 << 21
-# Work is counted in steps of a diagram operation. Visiting a gate costs about this many, and a little for each other gate.
+# Work is counted in steps of a diagram operation. Visiting a gate costs this many, and a little for each other gate.
 _VISIT = 1500
+# A pass that spends this much to gain under half a percent is the last.
+_TRIAL = 4_000_000
 
 _Gate = tuple[int, int, int, int]
 
@@ -42,17 +44,18 @@ class Resubstitution:
         self._patterns = rng.integers(-(1 << 63), 1 << 63, (self._first, words))
         self._patterns[0] = self._refuted = 0
         self._sets, self._room = np.empty((2, words), np.int64), np.empty((4, 65), np.int64)
+        self._is_stuck = False
         self._capacity, self._is_strict = 4096 + 64 * self.cost, self.cost > _LARGE
 
     def improve(self, work: int, patience: int) -> None:
         """Make passes until more than `patience` in a row gain little, or the total work is `work`."""
         idle = 0
-        while idle <= patience and self.work < work and self.cost:
+        while idle <= patience and self.work < work and self.cost and not self._is_stuck:
             before = self.cost
             try:
                 self._pass(work, self._is_strict)
             except Full:
-                self.work = work
+                self._is_stuck = True
             if self._is_strict:
                 self._is_strict = self.cost > _LARGE and 100 * self.cost < 95 * before
                 continue
@@ -75,10 +78,14 @@ class Resubstitution:
         simulate(self._gates, self._values, 0, self._values.shape[1])
         self._edges = np.zeros(size, np.int64)
         self._collapse()
+        trial, self._gain = self.work + _TRIAL, 0
         try:
             for slot in range(first + count - 1, first - 1, -1):
                 self._ledger.check_deadline()
-                if self.work >= work or len(self._fanins) + _LONGEST > size:
+                if self.work >= trial and not is_strict:
+                    self._is_stuck = 200 * self._gain < self.cost
+                    trial, self._gain = self.work + _TRIAL, 0
+                if self.work >= work or self._is_stuck or len(self._fanins) + _LONGEST > size:
                     break
                 if self._uses[slot]:
                     self._visit(slot)
@@ -201,7 +208,9 @@ class Resubstitution:
         self._claim(change)
         self._is_divisor[[gate[3] for gate in change]] = True
         self._is_divisor[slot] = change[-1][1] != TRUE
-        dead = [gate[3] for gate in self._release([old])]
+        freed = self._release([old])
+        self._gain += sum(map(_price, [old, *freed])) - sum(map(_price, change))
+        dead = [gate[3] for gate in freed]
         self._is_divisor[dead], self._fed[dead] = False, True
         self._gates = np.concatenate([self._gates[~self._fed[self._gates[:, 3]]], later])
         simulate(later, self._values, 0, self._values.shape[1])
