@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test notebooks lint
 
 demo: $(VENV)/has-package
 	$(BIN)/nporacle learn examples/alarm.bench --learner halving --class circuit
 
 test: $(VENV)/has-test
 	$(BIN)/pytest -q -n 2
+
+notebooks: $(VENV)/has-notebooks
+	$(BIN)/jupyter-execute --timeout 300 notebooks/*.ipynb
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .

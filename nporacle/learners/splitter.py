@@ -50,8 +50,8 @@ class _EvenSplit:
         self._space, self._rng, self._parameters = space, rng, parameters
         self._conflicts = parameters.conflicts if parameters.sampler == "auto" else None
         # The committee has to be consistent, which only this walk ensures.
-        self._walk: Sampler = WalkSampler(space, rng)
-        self._sampler = self._walk
+        self._walk = WalkSampler(space, rng)
+        self._sampler: Sampler = self._walk
         if parameters.sampler != "walk":
             self._sampler = open_sampler(parameters.sampler, space, rng, parameters.epsilon, self._conflicts)
         self._rivals = Rivals(space)

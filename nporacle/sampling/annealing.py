@@ -122,7 +122,7 @@ def _choose(energies: NDArray[np.float64], rng: np.random.Generator) -> int:
     for index, energy in enumerate(energies):
         total += math.exp(least - energy) if energy < least + 16 else 0
         energies[index] = total
-    return np.searchsorted(energies, rng.random() * total, side="right")
+    return int(np.searchsorted(energies, rng.random() * total, side="right"))
 
 
 @numba.njit(cache=True)
@@ -188,7 +188,7 @@ def _advance(data: _Data, literals: Bits, used: Bits, rng: np.random.Generator) 
         used[slot] = _common(gained, gained) > 0
     needed = _uncovered(data, literals, used)
     mistakes = _common(needed, needed)
-    for slot in np.flatnonzero(used):
-        lost = _covered(data.negatives, data.all_negatives, literals[slot])
+    for term in literals[used]:
+        lost = _covered(data.negatives, data.all_negatives, term)
         mistakes += _common(lost, lost)
     return mistakes

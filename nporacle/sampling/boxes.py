@@ -85,7 +85,7 @@ def _try_boxes(
     for trial, box in enumerate(boxes):
         opened, free = tree.opened[box], problem.terms - tree.opened[box]
         mass = tables.log_free[free] + math.log1p(-rng.random())
-        terms = opened + np.searchsorted(tables.log_free, mass)
+        terms = opened + int(np.searchsorted(tables.log_free, mass))
         fits = True
         for term in range(terms):
             if term < opened:
@@ -93,7 +93,7 @@ def _try_boxes(
                 literals[term] = draw_term(problem, tables, anchor, tree.allowed[box, term], rng)
             else:
                 anchor = everything if problem.monotone else random_word(rng)
-                width = np.searchsorted(tables.term_widths, rng.random(), side="right")
+                width = int(np.searchsorted(tables.term_widths, rng.random(), side="right"))
                 literals[term] = random_subset(everything, width, rng)
             signs[term] = anchor & literals[term]
             fits = is_clean(problem, anchor, literals[term])
