@@ -274,4 +274,5 @@ class _Run:
         return list(dict.fromkeys([*notes, self.stopped] if self.stopped else notes))
 
     def _distinct(self) -> list[Learned]:
-        return list({id(learned): learned for learned in self.learned.values()}.values())
+        """In the order of the outputs, since the order in which workers finish must not show."""
+        return list({id(self.learned[output]): self.learned[output] for output in sorted(self.learned)}.values())
