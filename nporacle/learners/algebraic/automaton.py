@@ -49,9 +49,11 @@ def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
     for output in context.outputs:
         most_rank = math.inf if parameters.order == "given" else _GIVEN_RANK
         if (learned := learn_output(context, evidence, output, field, given, most_rank)) is None:
-            diagram = grow(context, evidence, output, _ORDERING_WORK).diagram
-            evidence.diagrams.append(diagram)
-            learned = learn_output(context, evidence, output, field, list(dict.fromkeys([*diagram.order, *given])))
+            order = []
+            if (diagram := grow(context, evidence, output, _ORDERING_WORK).diagram) is not None:
+                evidence.diagrams.append(diagram)
+                order = diagram.order
+            learned = learn_output(context, evidence, output, field, list(dict.fromkeys([*order, *given])))
             # The theorem does not bound the queries that found the order.
             learned = learned and replace(learned, bounds={})
         if learned is not None:

@@ -14,17 +14,16 @@ import numpy as np
 from nporacle.circuits import Bits, Circuit, all_points, bit_string, random_points
 from nporacle.diagrams import Diagram
 from nporacle.diagrams.collapse import collapse, depth_first_order
-from nporacle.diagrams.orders import in_order, merged_order
-from nporacle.diagrams.sifting import Sifter, sift
 from nporacle.diagrams.store import Full
 from nporacle.errors import TargetError
 from nporacle.learners.algebraic.classifier import Classifier
 from nporacle.learners.algebraic.coordinates import Coordinates
 from nporacle.learners.algebraic.evidence import Evidence
-from nporacle.learners.base import Context, Progress
+from nporacle.learners.algebraic.ordering import Orderer
+from nporacle.learners.base import Context, Learned, Progress
 from nporacle.teachers.interface import Accepted
 
-__all__ = ["Grown", "Reordering", "grow"]
+__all__ = ["Grown", "Reordering", "Sapling", "grow"]
 
 _FIRST_TESTS, _MOST_TESTS = 2, 6
 _NEIGHBOURS, _INPUTS_PER_FLIP = 8, 12
@@ -32,36 +31,31 @@ _PROBES = 16
 _SMALL_TABLE = 256
 # Uniform tests of each restriction in linear growth. A system of parity checks is seldom true.
 _SCANS = 2048
-_MOST_NODES = 1 << 22
+_MOST_NODES = 1 << 20
 # Nodes times inputs. Growth stops here, at about a gigabyte.
 _MOST_BITS = 1 << 26
 # Bits in one batch of queries.
 _BATCH = 1 << 23
 # Sifting visits about this many nodes in the time of one query.
 _VISITS_PER_QUERY = 64
-_VISITS_PER_NODE = 2048
-# Growth after which the whole order is sifted again.
-_GROWN = 1.15
-_FIRST_BORROWING = 200
-_BLOCKS = (1, 2, 3, 4, 6)
-# Once this many variables agree with a related output's, all of that one's are taken in.
-_CONVINCING = 12
-# That is done only if its layers are this narrow on average, so that a wrong guess costs little.
-_THIN = 8
-
 
 Reordering = Literal["none", "sifting", "linear"]
 """Keep the order of the target's inputs; sift; or sift, and also replace variables by XORs of them."""
 
 
 @dataclass(frozen=True)
-class Grown:
+class Sapling:
+    """A hypothesis from which growth can go on."""
+
     diagram: Diagram
     background: Bits
-    answer: Accepted | None = None
-    """None if the diagram is only a hypothesis, from which growth can go on."""
-    circuit: Circuit | None = None
-    """What the teacher accepted."""
+
+
+@dataclass(frozen=True)
+class Grown:
+    learned: Learned
+    diagram: Diagram | None
+    """The same function, if it has a small diagram."""
 
 
 class _OutOfWork(Exception):
@@ -73,28 +67,28 @@ def grow(
     evidence: Evidence,
     output: int,
     work: float = math.inf,
-    start: Grown | None = None,
+    start: Sapling | None = None,
     reordering: Reordering = "sifting",
-) -> Grown:
+) -> Grown | Sapling:
     """Learn one output with about `work` membership queries at most, repeats included.
 
     Without a `start`, all outputs have the same background, so their queries often coincide.
     """
-    start = start or Grown(Diagram.constant(evidence.labels[0, output]), evidence.points[0])
+    start = start or Sapling(Diagram.constant(evidence.labels[0, output]), evidence.points[0])
     growth = _Growth(context, evidence, output, work, start, reordering)
     try:
         return growth.run()
-    except (_OutOfWork, Full):
-        return (
-            start if reordering == "linear" else Grown(growth.hypothesis().flipped(start.background), start.background)
-        )
+    except _OutOfWork:
+        if reordering == "linear":
+            return start
+        return Sapling(growth.hypothesis().flipped(start.background), start.background)
 
 
 class _Growth:
     """Points and diagrams here are in the learner's own coordinates."""
 
     def __init__(
-        self, context: Context, evidence: Evidence, output: int, work: float, start: Grown, reordering: Reordering
+        self, context: Context, evidence: Evidence, output: int, work: float, start: Sapling, reordering: Reordering
     ) -> None:
         self._context, self._evidence, self._output = context, evidence, output
         self._inputs, self._rng, self._work = context.teacher.inputs, context.rng, work
@@ -102,8 +96,7 @@ class _Growth:
         self._coordinates = Coordinates(start.background)
         self._tests, self._rounds = _FIRST_TESTS, 0
         self._scans = _SCANS if self._is_linear else 0
-        self._sifted_nodes = self._sifted_cost = 0
-        self._borrowed_at = _FIRST_BORROWING // 2
+        self._orderer = Orderer(evidence, context.ledger, self._is_linear)
         self._restart(start.diagram.flipped(start.background))
 
     def hypothesis(self) -> Diagram:
@@ -119,7 +112,9 @@ class _Growth:
                 circuit = self._coordinates.circuit(diagram)
                 answer = self._evidence.challenge(circuit, self._output)
                 if isinstance(answer, Accepted):
-                    return Grown(self._finished(diagram, circuit), self._coordinates.background, answer, circuit)
+                    plain = self._finished(diagram, circuit)
+                    details = {"nodes": (plain or diagram).decisions}
+                    return Grown(Learned.accepted((self._output,), circuit, answer, details=details), plain)
                 wrong = self._coordinates.of_inputs(answer[None])
                 if not len(self._errors(wrong)):
                     raise self._contradiction(wrong)
@@ -129,17 +124,17 @@ class _Growth:
             else:
                 self._extend(wrong)
 
-    def _finished(self, diagram: Diagram, circuit: Circuit) -> Diagram:
-        """The accepted diagram over the inputs themselves, and sifted."""
-        if self._is_linear:
-            order = list(dict.fromkeys([*diagram.order, *depth_first_order(circuit)]))
-            store, roots = collapse(circuit, order, _MOST_NODES, self._context.ledger)
-            diagram = store.diagram(roots).trimmed()
-        else:
+    def _finished(self, diagram: Diagram, circuit: Circuit) -> Diagram | None:
+        """The accepted diagram over the inputs themselves, and sifted. None if that is too large."""
+        if not self._is_linear:
             diagram = diagram.flipped(self._coordinates.background)
-        return (
-            self._converged(Sifter(diagram, self._context.ledger), diagram, False).diagram() if self._sifts else diagram
-        )
+            return self._orderer.polished(diagram) if self._sifts else diagram
+        order = list(dict.fromkeys([*diagram.order, *depth_first_order(circuit)]))
+        try:
+            store, roots = collapse(circuit, order, _MOST_NODES, self._context.ledger)
+        except Full:
+            return None
+        return self._orderer.polished(store.diagram(roots).trimmed())
 
     # Finding errors
 
@@ -207,7 +202,7 @@ class _Growth:
         """Take in the variables that make the difference between these points and their restrictions."""
         diagram = self._classifier.diagram()
         self._tests = max(self._tests - 1, _FIRST_TESTS)
-        # A few at once while mistakes in the order are cheap, or a known order is being followed.
+        # A few at once while mistakes in the order are cheap.
         wanted = 4 if diagram.decisions < 24 or not self._sifts else 1
         if diagram.decisions <= len(diagram.order):
             wanted += len(diagram.order) // 48
@@ -228,10 +223,10 @@ class _Growth:
         if not self._sifts:
             order = sorted(diagram.order + new)
         elif 1 << len(diagram.order + new) <= _SMALL_TABLE:
-            order = self._placed(diagram, new)
+            order = self._orderer.placed(diagram.order, new)
         else:
             diagram, points = self._sifted(diagram, points)
-            order = self._placed(diagram, new)
+            order = self._orderer.placed(diagram.order, new)
         # Repairs cost each node a few dozen queries, and more as the layers widen.
         if 1 << len(order) <= max(_SMALL_TABLE, diagram.nodes * math.isqrt(4 * diagram.nodes)):
             self._restart(self._tabulated(order))
@@ -265,48 +260,12 @@ class _Growth:
             base[rest[too_few]], rest = True, rest[:too_few]
         return found, base
 
-    def _placed(self, diagram: Diagram, new: list[int]) -> list[int]:
-        """An order with the new variables: beside their neighbours in a related output, or else at the top."""
-        order = list(diagram.order)
-        relative = None if self._is_linear else self._evidence.relative(order + new)
-        model = [] if relative is None else relative.order
-        is_thin = relative is not None and relative.nodes <= _THIN * len(model)
-        if is_thin and len(order) < _CONVINCING <= len(order + new) <= len(set(order + new) & set(model)) + 4:
-            new = list(dict.fromkeys(new + [variable for variable in model if variable not in order]))
-        place, missing = 0, set(new)
-        for variable in model:
-            if variable in missing:
-                order.insert(place, variable)
-            if variable in order:
-                place = order.index(variable) + 1
-        return [variable for variable in new if variable not in order] + order
-
     def _sifted(self, diagram: Diagram, points: Bits) -> tuple[Diagram, Bits]:
         """The diagram in a better order, and the points in its coordinates."""
-        sifter = Sifter(self._borrowing(diagram), self._context.ledger)
-        if sifter.cost < _GROWN * self._sifted_cost and not self._is_linear:
-            sifter.sift(diagram.order[:1])
-        else:
-            self._sifted_cost = self._converged(sifter, diagram, self._is_linear).cost
+        sifter, inputs = self._orderer.sifted(diagram), self._coordinates.to_inputs(points)
         self._spend(sifter.work // _VISITS_PER_QUERY)
-        inputs = self._coordinates.to_inputs(points)
         self._coordinates.twist(sifter.twists)
         return sifter.diagram(), self._coordinates.of_inputs(inputs)
-
-    def _borrowing(self, diagram: Diagram) -> Diagram:
-        """Each time that the diagram doubles, try a related output's order, which sifting may never reach."""
-        if self._is_linear or diagram.decisions < 2 * self._borrowed_at:
-            return diagram
-        self._borrowed_at, ledger = diagram.decisions, self._context.ledger
-        relative = self._evidence.relative(diagram.order)
-        if relative is None or (moved := in_order(diagram, merged_order([relative, diagram]), 2, ledger)) is None:
-            return diagram
-        return min(diagram, sift(moved, ledger, _BLOCKS), key=lambda candidate: candidate.decisions)
-
-    @staticmethod
-    def _converged(sifter: Sifter, diagram: Diagram, linear: bool) -> Sifter:
-        sifter.converge(_VISITS_PER_NODE * diagram.nodes, (1,) if diagram.decisions < 32 else _BLOCKS, linear)
-        return sifter
 
     def _restart(self, guide: Diagram) -> None:
         self._classifier = Classifier(self._ask, self._inputs, guide, self._rng)

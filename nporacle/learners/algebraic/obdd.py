@@ -5,11 +5,11 @@ In a fixed order the queries are polynomial in the size of the target's diagram 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from nporacle.learners.algebraic.evidence import Evidence
-from nporacle.learners.algebraic.growth import grow
+from nporacle.learners.algebraic.growth import Grown, grow
 from nporacle.learners.base import Context, Learned, Learner, Status
 
 __all__ = ["LEARNER", "Parameters"]
@@ -25,14 +25,12 @@ def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
     evidence = Evidence(context)
     for output in context.outputs:
         grown = grow(context, evidence, output, reordering="sifting" if parameters.order == "learned" else "none")
-        if grown.answer is None:
-            yield Learned((output,), Status.BUDGET, notes=["Some outputs' diagrams outgrew the memory allowed."])
+        if isinstance(grown, Grown) and (diagram := grown.diagram) is not None:
+            evidence.diagrams.append(diagram)
+            details = {**grown.learned.details, "order": diagram.order}
+            yield replace(grown.learned, circuit=diagram.circuit(context.teacher.inputs), details=details)
         else:
-            evidence.diagrams.append(grown.diagram)
-            details = {"nodes": grown.diagram.decisions, "order": grown.diagram.order}
-            yield Learned.accepted(
-                (output,), grown.diagram.circuit(context.teacher.inputs), grown.answer, details=details
-            )
+            yield Learned((output,), Status.BUDGET, notes=["Some outputs' diagrams outgrew the memory allowed."])
 
 
 LEARNER = Learner(learn, Parameters)

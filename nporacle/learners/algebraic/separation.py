@@ -10,6 +10,8 @@ __all__ = ["access_prefixes", "separating_suffixes", "separating_trees"]
 
 # Suffixes tried at each vertex of a tree, of which the one that splits most evenly is kept.
 _CANDIDATES = 3
+# Steps of one kernel call, between chances for Ctrl-C.
+_SLICE = 1 << 24
 
 
 def access_prefixes(levels: Edges, children: Edges, order: Edges, root: int, inputs: int) -> tuple[Bits, Bits]:
@@ -32,7 +34,9 @@ def separating_trees(
     spans[: len(order) + 1] = np.column_stack([starts[:-1], starts[1:]])
     members, values = np.arange(len(levels)), np.empty((2, len(levels)), np.bool_)
     graph = levels, children, order, starts, np.arange(len(levels)), rng.integers(1 << 62, size=1)
-    _grow(*graph, spans, members, values, np.zeros((1, inputs), np.bool_), branches, suffixes, owners)
+    room, progress = (spans, members, values, np.zeros((1, inputs), np.bool_)), np.array([0, len(order) + 1])
+    while progress[0] < vertices:
+        _grow(*graph, *room, branches, suffixes, owners, progress)
     return branches, suffixes, owners
 
 
@@ -71,7 +75,7 @@ def _separate(
     for level in range(levels[a >> 1], len(order)):
         if a >> 1 == b >> 1:
             b = 2 * by_level[starts[level] + _random(state, starts[level + 1] - starts[level])]
-        branch = _random(state, len(state) + 1)
+        branch = _random(state, np.int64(2))
         gap = children[a >> 1, branch] ^ children[b >> 1, branch] ^ ((a ^ b) & 1)
         if gap <= 1 and children[a >> 1, 1 - branch] ^ children[b >> 1, 1 - branch] ^ ((a ^ b) & 1) > gap:
             branch = 1 - branch
@@ -91,7 +95,7 @@ def _steer(
     points: Bits,
 ) -> None:
     for row in range(len(nodes)):
-        kind, node = _random(state, len(state) + 3), nodes[row]
+        kind, node = _random(state, np.int64(4)), nodes[row]
         if kind == 1:
             level = levels[node]
             node = by_level[starts[level] + _random(state, starts[level + 1] - starts[level])]
@@ -124,20 +128,23 @@ def _grow(
     branches: Edges,
     suffixes: Bits,
     owners: Edges,
+    progress: Edges,
 ) -> None:
-    """Split the vertices in turn. The nodes under a vertex are its span of `members`."""
-    free = len(order) + 1
-    for vertex in range(len(spans)):
+    """Split some vertices, each a span of `members`. `progress` is the next to split, and the first unused."""
+    work = 0
+    while progress[0] < len(spans) and work < _SLICE:
+        vertex, free = progress[0], progress[1]
+        progress[0] += 1
         start, stop = spans[vertex, 0], spans[vertex, 1]
         count, top, best, kept = stop - start, levels[members[start]], 0, 0
-        owners[vertex] = members[start]
+        owners[vertex], work = members[start], work + count * len(order)
         for _ in range(_CANDIDATES):
             if 3 * best + 1 >= count:
                 break
             first = _random(state, count)
             second = (first + 1 + _random(state, count - 1)) % count
             a, b = 2 * members[start + first], 2 * members[start + second]
-            _separate(levels, children, order, starts, by_level, state, a, b, trial, len(trial) - 1)
+            _separate(levels, children, order, starts, by_level, state, a, b, trial, np.int64(0))
             ones = 0
             for index in range(start, stop):
                 edge = 2 * members[index]
@@ -157,4 +164,4 @@ def _grow(
                     middle += 1
             branches[vertex] = free
             spans[free, 0], spans[free, 1], spans[free + 1, 0], spans[free + 1, 1] = start, middle, middle, stop
-            free += 2
+            progress[1] += 2

@@ -9,6 +9,9 @@ from nporacle.synthesis import Function, synthesise
 
 __all__ = ["Finisher"]
 
+# A larger output keeps its circuit: simplifying would take minutes, and gain little.
+_MOST_DECISIONS = 20_000
+
 
 class Finisher:
     def __init__(self, context: Context) -> None:
@@ -16,9 +19,8 @@ class Finisher:
         self._learned: dict[int, tuple[Learned, Function]] = {}
         self._finished = 0
 
-    def add(self, learned: Learned, diagram: Diagram | None) -> None:
-        """An output with no diagram keeps its circuit."""
-        if diagram is not None and learned.circuit is not None:
+    def add(self, learned: Learned, diagram: Diagram) -> None:
+        if diagram.decisions <= _MOST_DECISIONS and learned.circuit is not None:
             self._learned[learned.outputs[0]] = learned, Function(diagram, learned.circuit)
 
     def finish(self) -> Iterator[Learned]:

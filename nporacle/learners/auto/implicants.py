@@ -30,7 +30,7 @@ def learn_cover(context: Context, evidence: Evidence, output: int, value: bool, 
             hypothesis = cover.circuit()
             answer = evidence.challenge(hypothesis, output)
             if isinstance(answer, Accepted):
-                details = {"learner": "implicants", "terms": len(cover.points)}
+                details = {"terms": len(cover.points)}
                 return Learned.accepted((output,), hypothesis, answer, details=details)
             wrong = answer[None]
         cover.correct(wrong[0])

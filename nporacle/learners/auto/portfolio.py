@@ -11,7 +11,7 @@ from nporacle.diagrams import Diagram
 from nporacle.diagrams.field import Field
 from nporacle.learners.algebraic.automaton import learn_output
 from nporacle.learners.algebraic.evidence import Evidence
-from nporacle.learners.algebraic.growth import Grown, Reordering, grow
+from nporacle.learners.algebraic.growth import Grown, Reordering, Sapling, grow
 from nporacle.learners.auto.finishing import Finisher
 from nporacle.learners.auto.implicants import learn_cover
 from nporacle.learners.auto.workers import run_jobs
@@ -65,14 +65,15 @@ class _Attempt:
     """How far an output has come."""
 
     output: int
-    grown: Grown | None = None
-    learned: Learned | None = None
+    state: Grown | Sapling | None = None
     points: Bits | None = None
     labels: Bits | None = None
     """The counterexamples of the latest stage, and every output's value on them."""
 
-    def suits(self, stage: _Stage) -> bool:
-        return self.grown is None or self.grown.diagram.decisions >= stage.density * self.grown.diagram.nodes
+
+def _suits(stage: _Stage, attempt: _Attempt) -> bool:
+    state = attempt.state
+    return not isinstance(state, Sapling) or state.diagram.decisions >= stage.density * state.diagram.nodes
 
 
 def learn_freely(context: Context) -> Iterator[Learned]:
@@ -107,11 +108,11 @@ def _run_stages(context: Context, finisher: Finisher) -> Iterator[Learned]:
         attempts[attempt.output] = attempt
         if attempt.points is not None and attempt.labels is not None:
             evidence.add(attempt.points, attempt.labels)
-        if attempt.learned is not None and attempt.grown is not None:
+        if isinstance(attempt.state, Grown):
             del attempts[attempt.output]
-            if attempt.grown.answer is not None:
-                evidence.diagrams.append(attempt.grown.diagram)
-            finisher.add(attempt.learned, attempt.grown.diagram if attempt.grown.answer else None)
+            if attempt.state.diagram is not None:
+                evidence.diagrams.append(attempt.state.diagram)
+                finisher.add(attempt.state.learned, attempt.state.diagram)
 
     first = _Stage(min(_FIRST_WORK + _WORK_PER_PAIR * context.teacher.inputs**2, _MOST_FIRST_WORK), resumes=True)
     for stage in (first, *_STAGES):
@@ -120,10 +121,10 @@ def _run_stages(context: Context, finisher: Finisher) -> Iterator[Learned]:
             yield from finisher.finish()
         # Easy outputs gain more from sharing every answer than from other cores.
         crew = replace(context, may_fork=False) if stage is first else context
-        jobs = [attempt for attempt in attempts.values() if attempt.suits(stage)]
+        jobs = [attempt for attempt in attempts.values() if _suits(stage, attempt)]
         for attempt in run_jobs(crew, jobs, partial(_attempt, evidence, stage), absorb):
-            if attempt.learned is not None:
-                yield attempt.learned
+            if isinstance(attempt.state, Grown):
+                yield attempt.state.learned
         if not attempts:
             return
     for output in attempts:
@@ -131,26 +132,37 @@ def _run_stages(context: Context, finisher: Finisher) -> Iterator[Learned]:
 
 
 def _attempt(shared: Evidence, stage: _Stage, context: Context, last: _Attempt) -> _Attempt:
-    evidence, output, inputs = shared.copy(), last.output, context.teacher.inputs
-    start = last.grown
+    evidence, output, known = shared.copy(), last.output, len(shared.points)
+    start = earlier = last.state if isinstance(last.state, Sapling) else None
     if not stage.resumes:
         point = _sensitive_point(context, evidence, last)
-        start = Grown(Diagram.constant(context.teacher.membership(point[None])[0, output]), point)
-    grown, learned = grow(context, evidence, output, stage.work, start, stage.reordering), None
-    if grown.answer is None and last.grown is not None and not stage.resumes:
-        # The better order is the one that got through more variables.
-        grown = max(last.grown, grown, key=lambda candidate: len(candidate.diagram.order))
-    if grown.answer is not None and grown.circuit is not None:
-        details = {"learner": "obdd", "nodes": grown.diagram.decisions}
-        learned = Learned.accepted((output,), grown.circuit, grown.answer, details=details)
+        start = Sapling(Diagram.constant(context.teacher.membership(point[None])[0, output]), point)
+    state = grow(context, evidence, output, stage.work, start, stage.reordering)
+    if isinstance(state, Grown):
+        state = replace(state, learned=_won_by("obdd", state.learned))
+    else:
+        if earlier is not None and not stage.resumes:
+            # The better order is the one that got through more variables.
+            state = max(earlier, state, key=lambda sapling: len(sapling.diagram.order))
+        if (learned := _try_others(context, evidence, output, stage, state.diagram.order)) is not None:
+            state = Grown(learned, None)
+    return _Attempt(output, state, evidence.points[known:].copy(), evidence.labels[known:].copy())
+
+
+def _try_others(context: Context, evidence: Evidence, output: int, stage: _Stage, order: list[int]) -> Learned | None:
     for value in (True, False) if stage.terms else ():
-        learned = learned or learn_cover(context, evidence, output, value, stage.terms)
-    order = list(dict.fromkeys([*grown.diagram.order, *range(inputs)]))
+        if (learned := learn_cover(context, evidence, output, value, stage.terms)) is not None:
+            return _won_by("implicants", learned)
+    order = list(dict.fromkeys([*order, *range(context.teacher.inputs)]))
     for prime in _PRIMES if stage.rank else ():
-        if learned is None and (found := learn_output(context, evidence, output, Field(prime), order, stage.rank)):
-            learned = replace(found, bounds={}, details={"learner": "automaton", **found.details})
-    known = len(shared.points)
-    return _Attempt(output, grown, learned, np.array(evidence.points[known:]), np.array(evidence.labels[known:]))
+        if (learned := learn_output(context, evidence, output, Field(prime), order, stage.rank)) is not None:
+            return _won_by("automaton", learned)
+    return None
+
+
+def _won_by(name: str, learned: Learned) -> Learned:
+    """A winner's bounds say nothing of the queries that the others asked."""
+    return replace(learned, bounds={}, details={"learner": name, **learned.details})
 
 
 def _sensitive_point(context: Context, evidence: Evidence, last: _Attempt) -> Bits:
