@@ -13,6 +13,7 @@ from typing import Any
 import dask
 from dask.system import CPU_COUNT
 from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
+from distributed.comm.addressing import resolve_address
 
 from nporacle.bench.plan import Plan
 from nporacle.bench.store import Store
@@ -42,12 +43,12 @@ def connect(scheduler: str | None, jobs: int | None = None) -> Iterator[Client]:
     if scheduler is not None and jobs is not None:
         raise UsageError("--jobs sizes the local cluster; with --scheduler, the workers' threads decide")
     with ExitStack() as stack:
-        address: Any = scheduler
+        cluster = None
         if scheduler is None:
             stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
             # The runs have processes of their own, so threads will do. Whoever can reach a scheduler can run code
             # on it, so even on loopback it asks for a key that only this process holds.
-            address = LocalCluster(
+            cluster = LocalCluster(
                 n_workers=1,
                 threads_per_worker=jobs or CPU_COUNT,
                 processes=False,
@@ -59,9 +60,12 @@ def connect(scheduler: str | None, jobs: int | None = None) -> Iterator[Client]:
                 silence_logs=logging.CRITICAL,
                 local_directory=stack.enter_context(TemporaryDirectory()),
             )
-            stack.enter_context(address)
+            stack.enter_context(cluster)
         try:
-            client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS, set_as_default=False))
+            # A client that fails on a malformed address takes many seconds to clean up.
+            if scheduler is not None:
+                resolve_address(scheduler)
+            client = stack.enter_context(Client(scheduler or cluster, timeout=_CONNECT_SECONDS, set_as_default=False))
         except (OSError, ValueError) as error:
             raise UsageError(f"cannot reach a Dask scheduler at {scheduler!r}: {error}") from None
         try:
@@ -97,8 +101,8 @@ def run_pending(plan: Plan, store: Store, client: Client, on_stored: Callable[[]
                 collect()
         while running:
             collect()
-    except (CancelledError, OSError) as error:
-        raise NporacleError(f"lost the cluster ({error}); the same command resumes") from None
+    except (CancelledError, OSError):
+        raise NporacleError("lost the connection to the scheduler; the same command resumes") from None
 
 
 def _outcome(future: "Future[Any]") -> dict[str, Any]:

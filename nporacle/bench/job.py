@@ -11,7 +11,7 @@ from nporacle.api import learn
 from nporacle.circuits import Circuit, all_points, random_points
 from nporacle.encodings import parse_class
 from nporacle.encodings.spec import CLASSES
-from nporacle.errors import NporacleError, TargetError, UsageError
+from nporacle.errors import TargetError, UsageError
 from nporacle.learners.base import Progress, Status
 from nporacle.ledger import Queries
 from nporacle.oracle.registry import find_solver
@@ -23,7 +23,7 @@ _ERROR_INPUTS = 16
 _ERROR_BITS = 1 << 23
 # Past 16 inputs the teacher and the learners turn to other kernels.
 _NARROW, _WIDE = 5, 18
-_REHEARSAL_SECONDS = 120
+_REHEARSAL_SECONDS, _REHEARSAL_CALLS = 120, 500
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,11 @@ class Job:
             done.add(way)
             toy = Circuit(inputs)
             toy.add_output(toy.or_(toy.and_(*toy.inputs[:2]), toy.inputs[2]))
-            with suppress(NporacleError):
-                learn(toy, concept_class=spec, timeout=_REHEARSAL_SECONDS, **options)
+            # Whatever is wrong will show in the run itself, where it is recorded.
+            with suppress(Exception):
+                learn(
+                    toy, concept_class=spec, timeout=_REHEARSAL_SECONDS, max_queries={"np": _REHEARSAL_CALLS}, **options
+                )
 
 
 def _cpu_seconds() -> float:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
 from nporacle.errors import InputError, UsageError, unknown_name
 from nporacle.families.registry import family_parameters
@@ -35,7 +35,7 @@ def _listed(value: object) -> list[Any]:
 
 
 def _seed_list(value: object) -> object:
-    if type(value) is int and not 1 <= value <= MAX_RUNS:
+    if not (isinstance(value, list) or (type(value) is int and 1 <= value <= MAX_RUNS)):
         raise ValueError(f"give a number of seeds from 1 to {MAX_RUNS:,}, or a list of seeds")
     return list(range(value)) if type(value) is int else value
 
@@ -93,7 +93,7 @@ class Block(_Settings):
     """One `[[targets]]` table. Further keys are the family's parameters."""
 
     name: str | None = None
-    family: str | None = None
+    family: Annotated[str, StringConstraints(to_lower=True)] | None = None
     files: _Some[str] | None = None
     file_list: str | None = None
     formula: str | None = None
@@ -175,7 +175,9 @@ def _validated(model: type[_Model], table: Mapping[str, Any]) -> _Model:
         key = [part for part in first["loc"] if isinstance(part, str)][-1]
         if first["type"] == "missing":
             raise UsageError(f"the key {key!r} is missing") from None
-        raise UsageError(f"{key!r} cannot be {first['input']!r:.60}: {first['msg']}") from None
+        raise UsageError(
+            f"{key!r} cannot be {first['input']!r:.60}: {first['msg'].removeprefix('Value error, ')}"
+        ) from None
 
 
 def _check_settings(settings: _Settings) -> None:

@@ -1,5 +1,6 @@
 """`nporacle bench`: run a suite, and store its results."""
 
+import logging
 import sys
 import time
 from pathlib import Path
@@ -58,6 +59,8 @@ def _run(plan: Plan, store: Store, scheduler: str | None, jobs: int | None) -> N
     # Dask is an extra, and slow to import.
     from nporacle.bench.cluster import connect, run_pending
 
+    # The client logs a traceback when it loses its scheduler, which we report in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     outcomes, console, logged = store.outcomes(), Console(stderr=True), time.monotonic()
     total = sum(outcomes.values())
     if done := total - outcomes["pending"]:
