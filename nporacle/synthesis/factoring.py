@@ -5,6 +5,7 @@ from collections import Counter
 from nporacle.circuits import FALSE, TRUE, Circuit, Signal
 from nporacle.circuits.covers import cover_in_order
 from nporacle.diagrams import Diagram
+from nporacle.ledger import Ledger
 
 __all__ = ["factor", "factored"]
 
@@ -14,7 +15,7 @@ _CUBES, _STEPS = 2, 60
 _Term = frozenset[Signal]
 
 
-def factored(diagram: Diagram, inputs: int) -> Circuit | None:
+def factored(diagram: Diagram, inputs: int, ledger: Ledger) -> Circuit | None:
     """The smaller of a function's factored DNF and CNF, or None if neither is small."""
     multiplexers, found = diagram.circuit(inputs), []
     most_cubes, steps = 4 + _CUBES * diagram.decisions, 1000 + _STEPS * diagram.decisions
@@ -23,15 +24,16 @@ def factored(diagram: Diagram, inputs: int) -> Circuit | None:
         if cubes is not None:
             circuit, most_cubes = Circuit(inputs), min(most_cubes, 2 * len(cubes) + 2)
             terms = [frozenset(circuit.inputs[position] ^ (not value) for position, value in cube) for cube in cubes]
-            circuit.add_output(factor(circuit, terms) ^ negated)
+            circuit.add_output(factor(circuit, terms, ledger) ^ negated)
             found.append(circuit)
     return min(found, key=lambda circuit: circuit.gates, default=None)
 
 
-def factor(circuit: Circuit, terms: list[_Term]) -> Signal:
+def factor(circuit: Circuit, terms: list[_Term], ledger: Ledger) -> Signal:
     """An OR of terms, as quotient · divisor + remainder. The divisor is a kernel, found by the commonest literals."""
     total = FALSE
     while terms:
+        ledger.check_deadline()
         if not all(terms):
             return TRUE
         kernel = terms
@@ -49,7 +51,7 @@ def factor(circuit: Circuit, terms: list[_Term]) -> Signal:
         divisor = _divided(terms, quotient)
         products = {a | b for a in quotient for b in divisor}
         terms = [term for term in terms if term not in products]
-        total = circuit.or_(total, circuit.and_(factor(circuit, quotient), factor(circuit, divisor)))
+        total = circuit.or_(total, circuit.and_(factor(circuit, quotient, ledger), factor(circuit, divisor, ledger)))
     return total
 
 

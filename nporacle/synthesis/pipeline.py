@@ -80,7 +80,7 @@ class _Synthesis:
             return [diagram.circuit(self._inputs)]
         choices = [circuit, *self._reshaped(diagram, diagram.decisions / self._decisions)]
         is_affordable = self._decisions <= _FACTORING or diagram.decisions * self._decisions <= 128 * _FACTORING
-        if is_affordable and (cover := factored(diagram, self._inputs)) is not None:
+        if is_affordable and (cover := factored(diagram, self._inputs, self._ledger)) is not None:
             choices.append(cover)
         if len(diagram.order) <= _EXACT_INPUTS:
             choices.insert(0, self._fewest_gates(min(choices, key=cost), diagram.order))

@@ -34,7 +34,9 @@ def synthesised(circuit, orders):
 def test_each_construction_keeps_the_function(seed):
     circuit = random_circuit(np.random.default_rng(seed), 8, 50)
     diagram = diagram_of(circuit)
-    built = [reshaped(diagram, 8, Ledger(), 10**9, linear) for linear in (False, True)] + [factored(diagram, 8)]
+    built = [reshaped(diagram, 8, Ledger(), 10**9, linear) for linear in (False, True)] + [
+        factored(diagram, 8, Ledger())
+    ]
     assert all(truth_table(other) == truth_table(circuit) for other in built if other is not None)
 
 
@@ -72,7 +74,7 @@ def test_factoring_finds_a_product_of_sums():
     circuit = Circuit(6)
     a, b, c, d, e, f = circuit.inputs
     circuit.add_output(circuit.or_(circuit.and_(circuit.or_(a, c), circuit.or_(b, d)), circuit.and_(e, f)))
-    assert factored(diagram_of(circuit), 6).gates == 5
+    assert factored(diagram_of(circuit), 6, Ledger()).gates == 5
 
 
 def test_the_oracle_finds_the_four_gates_of_a_majority():

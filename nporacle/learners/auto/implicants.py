@@ -9,29 +9,30 @@ import numpy as np
 from nporacle.circuits import Bits, Circuit, random_points
 from nporacle.learners.algebraic.evidence import Evidence
 from nporacle.learners.base import Context, Learned, Progress
+from nporacle.ledger import Ledger
 from nporacle.synthesis.factoring import factor
 from nporacle.teachers.interface import Accepted
 
 __all__ = ["learn_cover"]
 
 _TESTS = 64
+_LITERALS_PER_TERM = 12
 # Random points with which each hypothesis is tried, before the costlier equivalence query.
 _PROBES = 256
 
 
 def learn_cover(context: Context, evidence: Evidence, output: int, value: bool, most_terms: int) -> Learned | None:
-    """Cover the points on which the output has this `value`. None after making `most_terms` terms."""
+    """Cover the points on which the output has this `value`. None after making `most_terms`, or fewer long ones."""
     cover, inputs = _Cover(context, output, value), context.teacher.inputs
-    while cover.made <= most_terms:
+    while cover.made <= most_terms and cover.literals <= _LITERALS_PER_TERM * most_terms:
         context.report(Progress((output,), cover.made + 1, f"{len(cover.points)} terms"))
         probes = random_points(context.rng, _PROBES, inputs)
         if not len(wrong := probes[cover.holds(probes) != cover.covers(probes).any(axis=1)]):
             cover.prune()
-            hypothesis = cover.circuit()
-            answer = evidence.challenge(hypothesis, output)
+            answer = evidence.challenge(cover.circuit(), output)
             if isinstance(answer, Accepted):
                 details = {"terms": len(cover.points)}
-                return Learned.accepted((output,), hypothesis, answer, details=details)
+                return Learned.accepted((output,), cover.factored(context.ledger), answer, details=details)
             wrong = answer[None]
         cover.correct(wrong[0])
     return None
@@ -43,7 +44,7 @@ class _Cover:
     def __init__(self, context: Context, output: int, value: bool) -> None:
         self._teacher, self._rng, self._output, self._value = context.teacher, context.rng, output, value
         self.points = self._masks = self._refutations = self._needed = np.zeros((0, context.teacher.inputs), np.bool_)
-        self.made = 0
+        self.made = self.literals = 0
 
     def holds(self, points: Bits) -> Bits:
         return self._teacher.membership(points)[:, self._output] == self._value
@@ -56,7 +57,14 @@ class _Cover:
 
     def circuit(self) -> Circuit:
         circuit = Circuit(self._teacher.inputs)
-        circuit.add_output(factor(circuit, list(map(frozenset, self._terms(circuit)))) ^ (not self._value))
+        circuit.add_output(circuit.any_(map(circuit.all_, self._terms(circuit))) ^ (not self._value))
+        return circuit
+
+    def factored(self, ledger: Ledger) -> Circuit:
+        circuit = Circuit(self._teacher.inputs)
+        circuit.add_output(
+            factor(circuit, list(dict.fromkeys(map(frozenset, self._terms(circuit)))), ledger) ^ (not self._value)
+        )
         return circuit
 
     def correct(self, point: Bits) -> None:
@@ -67,6 +75,7 @@ class _Cover:
         else:
             self._needed = np.vstack([self._needed, point])
             self.points, self._masks = np.vstack([self.points, point]), np.vstack([self._masks, self._widened(point)])
+            self.literals += int(self._masks[-1].sum())
         self.made += 1
 
     def prune(self) -> None:
