@@ -12,6 +12,7 @@ from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
+from dask.utils import key_split
 from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
 from distributed.comm.addressing import resolve_address
 
@@ -94,6 +95,8 @@ def run_pending(plan: Plan, store: Store, client: Client, on_stored: Callable[[]
                 continue
             if number % _SUBMISSIONS_BETWEEN_COUNTS == 0:
                 window = max(_RUNS_PER_THREAD * sum(client.nthreads().values()), _LEAST_WINDOW)
+                # Dask would remember the name of every task, up to a hundred thousand.
+                key_split.cache_clear()
             future = client.submit(perform, pickle.dumps(run.job), ours, key=("nporacle", prefix, number))
             running[future] = run.key
             arrivals.add(future)

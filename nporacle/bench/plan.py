@@ -61,7 +61,9 @@ class Plan:
     def __iter__(self) -> Iterator[Run]:
         owners: dict[str, int] = {}
         for index, (block, circuits) in enumerate(zip(self.suite.blocks, self._circuits, strict=True)):
-            axis = next((name for name, values in block.parameters.items() if len(values) > 1), None)
+            # Several files are an axis by themselves.
+            axes = [name for name, values in block.parameters.items() if len(values) > 1 and len(circuits) < 2]
+            axis = axes[0] if axes else None
             with self.suite.blaming(index):
                 for name, *chosen in product(circuits or [str(block.family)], *block.parameters.values()):
                     values = dict(zip(block.parameters, chosen, strict=True))
