@@ -7,6 +7,7 @@ It needs the packages pyunigen, pycmsgen and pyapproxmc.
 
 import multiprocessing
 import resource
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -31,7 +32,7 @@ from nporacle.sampling.pooling import sample_models
 from nporacle.sampling.samplers import open_sampler
 
 SAMPLES = 1000
-CAP = 20
+CAP = 10
 
 
 def timed(job: Callable[[], Any]) -> tuple[float, Any] | None:
@@ -47,7 +48,7 @@ def timed(job: Callable[[], Any]) -> tuple[float, Any] | None:
     process = multiprocessing.get_context("fork").Process(target=child)
     process.start()
     process.join()
-    if process.exitcode and process.exitcode > 0:
+    if process.exitcode not in (0, -signal.SIGKILL, -signal.SIGXCPU):
         sys.exit("a run failed")
     return reader.recv() if reader.poll() else None
 
