@@ -44,7 +44,7 @@ def abc(command: str) -> tuple[str, float]:
 
 def functions(inputs: int, gates: int) -> Iterator[tuple[npo.Circuit, str]]:
     """Those that read every input, as ABC requires, each with its truth table in ABC's hexadecimal."""
-    for seed in count(gates * 1000):
+    for seed in count():
         target = concepts.circuit(np.random.default_rng(seed), inputs, gates)
         table = target.simulate(all_points(inputs)[:, ::-1])[:, 0]
         if npo.Spectrum(table).influences().min() > 1e-9:

@@ -207,7 +207,7 @@ def _scale(axes: Axes, direction: Literal["x", "y"], ticks: int = 7) -> None:
     if high < 8 * floor:
         axes.update_datalim([(0, 0)], updatex=direction == "x", updatey=direction == "y")
         axes.autoscale_view()
-        axis.set_major_locator(MaxNLocator(ticks - 1, steps=[1, 2, 5, 10], integer=bool(high >= 1)))
+        axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=bool(high >= 1)))
         axis.set_major_formatter(FuncFormatter(lambda value, _: _power(value) if high >= 1e6 else f"{value:,g}"))
         return
     steps = (1, 2, 5) if high / floor < 10 ** (ticks / 3.5) and high < 1e5 else (1,)
