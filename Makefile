@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 .PHONY: demo test notebooks lint
 
 demo: $(VENV)/has-package
-	$(BIN)/nporacle learn examples/alarm.bench --learner halving --class circuit
+	$(BIN)/nporacle learn examples/alu.bench
 
 test: $(VENV)/has-test
 	$(BIN)/pytest -q -n 2

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nporacle.analysis import spectrum as spectrum
     from nporacle.api import learn as learn
-    from nporacle.api import spectrum as spectrum
     from nporacle.circuits import Circuit as Circuit
     from nporacle.duality import dualize as dualize
     from nporacle.encodings import CNF as CNF
@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 
 # Names are imported on first use, so that a solver's child process does not load the whole package.
 _MODULES = {
-    "api": ["learn", "spectrum"],
+    "analysis": ["spectrum"],
+    "api": ["learn"],
     "circuits": ["Circuit"],
     "duality": ["dualize"],
     "encodings": [

@@ -1,11 +1,10 @@
-"""`learn` joins a target, a teacher and a learner; `spectrum` analyses a target."""
+"""`learn`: joins a target, a teacher and a learner."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -16,14 +15,14 @@ from nporacle.encodings import ConceptClass, parse_class
 from nporacle.errors import NporacleError, UsageError
 from nporacle.formats import read_circuit
 from nporacle.learners import fourier
-from nporacle.learners.base import Context, Learned, Progress, Status
+from nporacle.learners.base import Context, Progress
 from nporacle.learners.registry import DEFAULT_LEARNER, find_learner, make_parameters, parameter_names
 from nporacle.ledger import BudgetSpent, Ledger, Queries
 from nporacle.oracle import Oracles, SolverSpec
 from nporacle.oracle.dump import Dump
-from nporacle.result import Interrupted, OutputResult, Result
+from nporacle.result import Interrupted, Result
+from nporacle.run import Run
 from nporacle.spectra.product import Bias, Product
-from nporacle.spectra.summary import Summary, isolate, summarise
 from nporacle.teachers.adversary import Adversary
 from nporacle.teachers.assembly import choose_examiners
 from nporacle.teachers.cache import CachedTeacher
@@ -34,7 +33,7 @@ from nporacle.teachers.noise import NoisyTeacher
 from nporacle.teachers.sampled import Checking
 from nporacle.teachers.target import CircuitTarget
 
-__all__ = ["learn", "spectrum"]
+__all__ = ["learn"]
 
 
 def learn(
@@ -88,7 +87,7 @@ def learn(
         box = JournalledTarget(box, Path(journal))
     dump = None if dump_queries is None else Dump(Path(dump_queries))
     learner_rng, teacher_rng = np.random.default_rng(seed).spawn(2)
-    run = _Run()
+    run = Run()
 
     def result() -> Result:
         circuit, entries = run.assemble(box.name if netlist is None else netlist.name)
@@ -139,57 +138,22 @@ def learn(
             may_fork = isinstance(box, CircuitTarget) and asked.is_exact and not ledger.limits
             context = Context(asked, run.outputs, concepts, oracles, ledger, learner_rng, report, may_fork)
             for learned in algorithm.run(context, settings):
-                if learner == "occam" and learned.approximation is not None:
-                    # Its bound holds under any distribution, so its promise is about the one that was used.
-                    promise = replace(learned.approximation, distribution=str(distribution))
-                    learned = replace(learned, approximation=promise)
                 run.learned |= dict.fromkeys(learned.outputs, learned)
             if bias is not None and not distribution.is_uniform and not ledger.queries.example:
-                run.stopped = "The learner drew no examples, so the bias played no part."
+                run.closing_note = "The learner drew no examples, so the bias played no part."
+            elif teacher != "random" and not ledger.queries.equivalence:
+                run.closing_note = f"The learner asked no equivalence query, so the teacher {teacher!r} played no part."
         except BudgetSpent as reason:
-            run.stopped = f"Stopped: {reason}."
+            run.closing_note = f"Stopped: {reason}."
         except KeyboardInterrupt:
-            run.stopped = "Stopped: interrupted."
+            run.closing_note = (
+                "Stopped: interrupted." if monotonic() < ledger.deadline else "Stopped: the time limit was reached."
+            )
             raise Interrupted(result()) from None
         except NporacleError as error:
             error.result = result()
             raise
     return result()
-
-
-def spectrum(
-    target: TargetSpec,
-    *,
-    inputs: int | Sequence[str] | None = None,
-    vectorized: bool = False,
-    outputs: Sequence[str] | None = None,
-    bias: Bias | None = None,
-    threshold: float = 1 / 16,
-    delta: float = 0.05,
-    seed: int = 0,
-    timeout: float | None = None,
-) -> list[Summary]:
-    """Each output's influences, and its Fourier coefficients of magnitude `threshold` or more; see docs/fourier.md.
-
-    Raises `BudgetSpent` at the timeout.
-
-    >>> spectrum("a ^ b")[0].coefficients
-    {('a', 'b'): -1.0}
-    """
-    if not 1e-3 <= threshold <= 1 or not 0 < delta < 1 or seed < 0:
-        raise UsageError("the threshold must be from 0.001 to 1, delta between 0 and 1, and the seed not negative")
-    ledger, rng = Ledger(timeout), np.random.default_rng(seed)
-    with closing(make_target(target, inputs, vectorized)) as box:
-        box.open(ledger)
-        distribution = Product(len(box.input_names), 0.5 if bias is None else bias)
-        summaries = []
-        for output in select_outputs(box.output_names, outputs):
-            function, read = isolate(box.circuit or box.evaluate, distribution.inputs, output, ledger)
-            name = box.output_names[output]
-            summaries.append(
-                summarise(function, name, box.input_names, read, distribution, threshold, delta, rng, ledger)
-            )
-    return summaries
 
 
 def _check_examples(learner: str, teacher: str, checking: Checking, bias: Bias | None, noise: float) -> None:
@@ -231,48 +195,3 @@ def _concept_class(
     if not isinstance(given, str | ConceptClass | None):
         raise UsageError(f"a concept class is a name or a ConceptClass instance, such as DNF(terms=2), not {given!r}")
     return parse_class(given) if isinstance(given, str) else given
-
-
-class _Run:
-    """What has been learned so far."""
-
-    def __init__(self) -> None:
-        self.input_names: list[str] = []
-        self.output_names: list[str] = []
-        self.outputs: tuple[int, ...] = ()
-        self.learned: dict[int, Learned] = {}
-        self.adversary: Adversary | None = None
-        self.bias: list[float] | None = None
-        self.stopped: str | None = None
-
-    def assemble(self, name: str) -> tuple[Circuit, list[OutputResult]]:
-        circuit, entries = Circuit(self.input_names, name), []
-        signals: dict[int, int] = {}
-        for learned in self._distinct():
-            if learned.circuit is not None:
-                copies = zip(learned.outputs, circuit.include(learned.circuit, circuit.inputs), strict=True)
-                signals |= {output: signal for output, signal in copies if self.learned[output] is learned}
-        for output in self.outputs:
-            learned = self.learned.get(output, Learned((output,), Status.BUDGET))
-            entries.append(
-                OutputResult(self.output_names[output], learned.status, learned.approximation, learned.details)
-            )
-            if output in signals:
-                circuit.add_output(signals[output], self.output_names[output])
-        return circuit, entries
-
-    def bounds(self) -> Counter[str]:
-        total = Counter[str]()
-        for learned in self._distinct():
-            total.update(learned.bounds)
-        return total
-
-    def notes(self) -> list[str]:
-        notes = [note for learned in self._distinct() for note in learned.notes]
-        if self.adversary is not None and self.adversary.estimated:
-            notes.append(f"The adversary chose {self.adversary.estimated} counterexamples on samples, not exactly.")
-        return list(dict.fromkeys([*notes, self.stopped] if self.stopped else notes))
-
-    def _distinct(self) -> list[Learned]:
-        """In the order of the outputs, since the order in which workers finish must not show."""
-        return list({id(self.learned[output]): self.learned[output] for output in sorted(self.learned)}.values())

@@ -8,6 +8,7 @@ import typer
 
 from nporacle.circuits import Bits, Circuit
 from nporacle.circuits.ports import match_inputs, match_outputs
+from nporacle.cli.options import Solver, Timeout
 from nporacle.errors import UsageError
 from nporacle.formats import is_formula, load_circuit
 from nporacle.ledger import BudgetSpent, Ledger
@@ -22,8 +23,8 @@ def check(
     first: Annotated[str, typer.Argument(metavar="A", help="A circuit file, or a formula such as 'a & ~b | c'.")],
     second: Annotated[str, typer.Argument(metavar="B", help="The file or formula to compare it with.")],
     by_position: Annotated[bool, typer.Option("--by-position", help="Match ports by order, not by name.")] = False,
-    solver: Annotated[str | None, typer.Option(metavar="NAME", help="The SAT solver; see `nporacle solvers`.")] = None,
-    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="Give up after this long.")] = None,
+    solver: Solver = None,
+    timeout: Timeout = None,
 ) -> None:
     """Prove two circuits equivalent (exit 0), or print a counterexample (exit 1). A timeout exits with 3."""
     with Oracles(solver, Ledger(timeout)) as oracles:

@@ -12,6 +12,7 @@ from nporacle import api
 from nporacle.cli.bias import biases
 from nporacle.cli.display import LiveProgress, show_result
 from nporacle.cli.options import AsJson, Seed, Solver, Timeout, pairs
+from nporacle.cli.watchdog import interrupt_after
 from nporacle.errors import NporacleError, UsageError
 from nporacle.formats import check_output_path, write_circuit
 from nporacle.learners.registry import DEFAULT_LEARNER, LEARNERS, make_parameters
@@ -50,7 +51,7 @@ def learn(
     ] = None,
     sketch: Annotated[Path | None, _option("NETLIST", "A netlist with unknown parts, as the class.", "Learner")] = None,
     unknowns: Annotated[str | None, _option("GLOB", "The sketch's inputs that are unknowns.", "Learner")] = None,
-    sampler: Annotated[str | None, _option("NAME", "auto, hashing or walk.", "Learner")] = None,
+    sampler: Annotated[str | None, _option("NAME", "auto, hashing, textbook or walk.", "Learner")] = None,
     epsilon: Annotated[
         float | None, _option("E", "The learner's ε; for halving, the sampler's tolerance.", "Learner")
     ] = None,
@@ -87,7 +88,7 @@ def learn(
     make_parameters(learner, parameters)  # so that --set cannot reach another argument of `learn`
     parameters |= {name: value for name, value in given.items() if value is not None}
     try:
-        with LiveProgress() as progress:
+        with interrupt_after(timeout), LiveProgress() as progress:
             result = api.learn(
                 _target(target, program, inputs, io_info, answer_timeout),
                 learner=learner,
@@ -112,6 +113,8 @@ def learn(
             )
     except Interrupted as interruption:
         result = interruption.result
+    except KeyboardInterrupt:
+        sys.exit("nporacle: stopped before learning began")
     except NporacleError as error:
         if error.result is not None:
             _save(error.result, out)

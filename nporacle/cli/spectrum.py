@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from nporacle import api
+from nporacle import analysis
 from nporacle.binding import make_target
 from nporacle.cli.bias import biases
 from nporacle.cli.options import AsJson, Seed, Timeout
@@ -44,7 +44,7 @@ def spectrum(
     wanted = None if outputs is None else [name.strip() for name in outputs.split(",")]
     if plot is not None and len(wanted or box.output_names) > _MOST_PLOTS:
         raise UsageError(f"a plot holds at most {_MOST_PLOTS} outputs; choose some with --outputs")
-    summaries = api.spectrum(
+    summaries = analysis.spectrum(
         box, outputs=wanted, bias=biases(bias), threshold=threshold, delta=delta, seed=seed, timeout=timeout
     )
     if as_json:

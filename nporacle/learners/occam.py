@@ -49,7 +49,7 @@ def learn(context: Context, outputs: Outputs, parameters: Parameters) -> Iterato
             hypothesis = universal.concept(description)
             wrong = np.flatnonzero((hypothesis.simulate(points) != labels[:, outputs]).any(axis=1))
             if not len(wrong):
-                promise = Approximation(parameters.epsilon, parameters.delta, "uniform")
+                promise = Approximation(parameters.epsilon, parameters.delta, str(context.teacher.distribution))
                 details = growing.details(description)
                 yield Learned(outputs, Status.APPROXIMATE, hypothesis, promise, {"example": needed}, details)
                 return

@@ -22,6 +22,7 @@ class CachedTeacher:
     def __init__(self, teacher: Teacher) -> None:
         self._teacher = teacher
         self.inputs, self.outputs, self.is_exact = teacher.inputs, teacher.outputs, teacher.is_exact
+        self.distribution, self.noise = teacher.distribution, teacher.noise
         self._keys = np.empty((0, self.inputs // 64 + 1), np.int64)
         self._answers = np.empty((0, (self.outputs + 7) // 8), np.uint8)
         self._count = 0
@@ -50,6 +51,9 @@ class CachedTeacher:
 
     def examples(self, count: int) -> tuple[Bits, Bits]:
         return self._teacher.examples(count)
+
+    def tests(self, count: int) -> tuple[Bits, Bits]:
+        return self._teacher.tests(count)
 
     def check(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
         return self._teacher.check(hypothesis, outputs)

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from nporacle.circuits import Bits, Circuit
 from nporacle.encodings import Example
 from nporacle.spectra.product import Product
 
-__all__ = ["Accepted", "Approximation", "Example", "SamplingTeacher", "Teacher"]
+__all__ = ["Accepted", "Approximation", "Example", "Teacher"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,10 @@ class Teacher(Protocol):
     outputs: int
     is_exact: bool
     """Whether `equivalence` proves what it accepts."""
+    distribution: Product
+    """Of examples and tests."""
+    noise: float
+    """The chance that a label is flipped."""
 
     def membership(self, points: Bits) -> Bits:
         """Every output's value at each point. One query a row."""
@@ -44,18 +48,8 @@ class Teacher(Protocol):
     def examples(self, count: int) -> tuple[Bits, Bits]:
         """Random points, and every output's value at each. One query a row."""
 
-    def check(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
-        """Closing spot checks, for a learner that asks no equivalence query. Their inputs are counted apart."""
-
-
-@runtime_checkable
-class SamplingTeacher(Teacher, Protocol):
-    """What a learner that does not cache is given: it may also know how examples are made, and test on fresh ones."""
-
-    distribution: Product
-    """Of examples and tests."""
-    noise: float
-    """The chance that a label is flipped."""
-
     def tests(self, count: int) -> tuple[Bits, Bits]:
         """As `examples`, to measure a hypothesis and not to learn from. They are counted apart, as checks."""
+
+    def check(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
+        """Closing spot checks, for a learner that asks no equivalence query. Their inputs are counted apart."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from nporacle.circuits import Bits, Circuit
 from nporacle.errors import UsageError
-from nporacle.teachers.interface import Accepted, Example, SamplingTeacher
+from nporacle.teachers.interface import Accepted, Example, Teacher
 
 __all__ = ["NoisyTeacher"]
 
@@ -20,7 +20,7 @@ class NoisyTeacher:
 
     is_exact = False
 
-    def __init__(self, teacher: SamplingTeacher, noise: float, rng: np.random.Generator) -> None:
+    def __init__(self, teacher: Teacher, noise: float, rng: np.random.Generator) -> None:
         self._teacher, self._rng, self.noise = teacher, rng, noise
         self.inputs, self.outputs, self.distribution = teacher.inputs, teacher.outputs, teacher.distribution
         self._keys = rng.integers(1 << 64, size=self.outputs + 1, dtype=np.uint64)

@@ -79,13 +79,20 @@ def assert_kept_easy(found, tmp_path):
     assert npo.read_circuit(tmp_path / "out.blif").output_names == ["easy"]
 
 
-@pytest.mark.parametrize("limit", [["--timeout", 6], ["--max-queries", "equivalence=15"], ["--max-queries", "np=20"]])
+@pytest.mark.parametrize("limit", [["--timeout", 8], ["--max-queries", "equivalence=15"], ["--max-queries", "np=20"]])
 def test_a_budget_keeps_what_was_learned(half_hard, tmp_path, limit):
     found = record(*half_hard, *limit, status=1)
     assert_kept_easy(found, tmp_path)
     if limit[0] == "--max-queries":
         kind, most = limit[1].split("=")
         assert found["queries"][kind] == int(most)
+
+
+def test_the_timeout_holds_in_work_that_cannot_watch_it(tmp_path):
+    """Here, a file that never arrives."""
+    os.mkfifo(tmp_path / "slow.bench")
+    run = run_cli("learn", tmp_path / "slow.bench", "--timeout", 0.1, timeout=120)
+    assert (run.returncode, run.stderr) == (1, "nporacle: stopped before learning began\n")
 
 
 def test_ctrl_c_keeps_what_was_learned(half_hard, tmp_path):

@@ -18,9 +18,9 @@ from nporacle.circuits import Circuit
 from nporacle.errors import UsageError
 from nporacle.learners.base import Context, Learned, Progress, Status
 from nporacle.ledger import QueryKind
-from nporacle.teachers.interface import Approximation, SamplingTeacher
+from nporacle.teachers.interface import Approximation, Teacher
 
-__all__ = ["Accuracy", "Candidate", "Positive", "Theorem", "certify", "sampling_teacher"]
+__all__ = ["Accuracy", "Candidate", "Positive", "Theorem", "certify"]
 
 Positive = Annotated[int, Field(ge=1, le=10**9)]
 
@@ -64,17 +64,11 @@ class Theorem:
         )
 
 
-def sampling_teacher(context: Context) -> SamplingTeacher:
-    if not isinstance(context.teacher, SamplingTeacher):
-        raise UsageError("the Fourier learners need a teacher that gives fresh tests")
-    return context.teacher
-
-
 def certify(
     context: Context, epsilon: float, delta: float, theorem: Theorem, offers: Callable[[int], Iterator[Candidate]]
 ) -> Iterator[Learned]:
     """Test each output's offers in turn. The outputs advance together, and share each round's tests."""
-    teacher = sampling_teacher(context)
+    teacher = context.teacher
     signal = 1 - 2 * teacher.noise
     # A hypothesis with error ε disagrees with a noisy label this often.
     rate = teacher.noise + signal * epsilon
@@ -128,7 +122,7 @@ def _test_sizes(rate: float, margin: float, risk: float) -> list[int]:
     return sizes
 
 
-def _mistakes(teacher: SamplingTeacher, candidates: Mapping[int, Candidate], size: int) -> dict[int, int]:
+def _mistakes(teacher: Teacher, candidates: Mapping[int, Candidate], size: int) -> dict[int, int]:
     mistakes = dict.fromkeys(candidates, 0)
     step = _BITS_AT_ONCE // (teacher.inputs + teacher.outputs) + 1
     for start in range(0, size if candidates else 0, step):

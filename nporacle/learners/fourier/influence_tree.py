@@ -14,7 +14,7 @@ import numpy as np
 
 from nporacle.circuits import FALSE, TRUE, Bits, Circuit, Signal
 from nporacle.learners.base import Context, Learned, Learner
-from nporacle.learners.fourier.certify import Accuracy, Candidate, Positive, Theorem, certify, sampling_teacher
+from nporacle.learners.fourier.certify import Accuracy, Candidate, Positive, Theorem, certify
 from nporacle.learners.fourier.sample import Sample
 
 __all__ = ["LEARNER", "Parameters", "depth_bound"]
@@ -35,7 +35,7 @@ def depth_bound(terms: int, least_mean: float, epsilon: float) -> int:
 
 
 def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
-    teacher, sample, epsilon = sampling_teacher(context), Sample(context), parameters.epsilon
+    teacher, sample, epsilon = context.teacher, Sample(context), parameters.epsilon
     means, signal = teacher.distribution.means, 1 - 2 * teacher.noise
     terms = parameters.size or teacher.inputs.bit_length()
     depth = min(depth_bound(terms, np.minimum(means, 1 - means).min(initial=0.5), epsilon), teacher.inputs)

@@ -14,7 +14,7 @@ from pydantic import Field
 from nporacle.errors import UsageError
 from nporacle.learners.base import Context, Learned, Learner
 from nporacle.learners.fourier import degrees
-from nporacle.learners.fourier.certify import Accuracy, Candidate, Positive, Theorem, certify, sampling_teacher
+from nporacle.learners.fourier.certify import Accuracy, Candidate, Positive, Theorem, certify
 from nporacle.learners.fourier.low_degree import LowDegree
 from nporacle.spectra.product import Product
 
@@ -59,7 +59,7 @@ def degree_bound(parameters: Parameters, distribution: Product) -> int:
 
 
 def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
-    teacher, epsilon, delta = sampling_teacher(context), parameters.epsilon, parameters.delta
+    teacher, epsilon, delta = context.teacher, parameters.epsilon, parameters.delta
     most = degree_bound(parameters, teacher.distribution)
     examples = degrees.log2_examples(teacher.distribution, most, epsilon, delta, teacher.noise)
     theorem = Theorem("example", examples, {"degree": most})

@@ -6,7 +6,7 @@ from itertools import count
 
 from nporacle.circuits import Bits
 from nporacle.learners.base import Context
-from nporacle.learners.fourier.certify import Theorem, sampling_teacher
+from nporacle.learners.fourier.certify import Theorem
 from nporacle.learners.fourier.sample import Sample
 from nporacle.spectra.polynomial import Polynomial
 from nporacle.spectra.product import Product
@@ -31,7 +31,7 @@ class LowDegree:
     def __init__(self, context: Context, known: bool) -> None:
         """Unless the distribution is `known`, the basis is that of the sample's means (Theorem 4.5)."""
         self._context, self._known, self._sample = context, known, Sample(context)
-        self._teacher = sampling_teacher(context)
+        self._teacher = context.teacher
         self._most_sets = min(_MOST_SETS, _MOST_SET_BITS // (self._teacher.inputs + 1))
         self._families: dict[float, Bits | None] = {}
         self._basis = self._teacher.distribution if known else None

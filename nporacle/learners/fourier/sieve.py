@@ -18,7 +18,7 @@ from nporacle.circuits import Bits
 from nporacle.errors import UsageError
 from nporacle.learners.base import Context, Learned, Learner
 from nporacle.learners.fourier.boosting import Vote, boost, stage_bound
-from nporacle.learners.fourier.certify import Accuracy, Candidate, Positive, certify, sampling_teacher
+from nporacle.learners.fourier.certify import Accuracy, Candidate, Positive, certify
 from nporacle.learners.fourier.sparse import Sparse
 from nporacle.spectra.search import heavy_sets, quick_groups, sure_groups
 
@@ -41,7 +41,7 @@ def correlation_bound(rule: str, size: int, inputs: int) -> float:
 
 def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
     epsilon, delta, inputs, rng = parameters.epsilon, parameters.delta, context.teacher.inputs, context.rng
-    if sampling_teacher(context).noise:
+    if context.teacher.noise:
         raise UsageError("the sieve's boosting does not tolerate noise; km and mansour do")
     search = Sparse(context, epsilon, delta)
     correlation = correlation_bound(parameters.rule, parameters.size or max(inputs, 1), inputs)

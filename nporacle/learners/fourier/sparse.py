@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from nporacle.errors import UsageError
 from nporacle.learners.base import Context
-from nporacle.learners.fourier.certify import Candidate, Theorem, sampling_teacher
+from nporacle.learners.fourier.certify import Candidate, Theorem
 from nporacle.learners.fourier.sample import Sample
 from nporacle.spectra.polynomial import Polynomial
 from nporacle.spectra.sampled import Function, estimate_coefficients
@@ -19,7 +19,7 @@ _LEAST_LOG2_THRESHOLD = -60
 class Sparse:
     def __init__(self, context: Context, epsilon: float, delta: float) -> None:
         self._context, self._epsilon, self._delta = context, epsilon, delta
-        self._teacher = sampling_teacher(context)
+        self._teacher = context.teacher
         self._signal = 1 - 2 * self._teacher.noise
         if not self._teacher.distribution.is_uniform:
             raise UsageError("km, mansour and sieve learn under the uniform distribution alone, so they take no bias")

@@ -13,7 +13,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from nporacle.learners.base import Context, Learned, Learner
-from nporacle.learners.fourier.certify import Candidate, Positive, Theorem, certify, sampling_teacher
+from nporacle.learners.fourier.certify import Candidate, Positive, Theorem, certify
 from nporacle.learners.fourier.degrees import log2_examples
 from nporacle.learners.fourier.low_degree import LowDegree
 from nporacle.spectra.product import Product
@@ -39,7 +39,7 @@ def advantage(distribution: Product, k: int) -> float:
 
 
 def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
-    teacher = sampling_teacher(context)
+    teacher = context.teacher
     epsilon = parameters.epsilon or 0.5 - advantage(teacher.distribution, parameters.k) / 2
     accuracy = min(epsilon, 0.5 - epsilon)
     # Every single input must count, however biased it is.
