@@ -1,4 +1,4 @@
-"""Measure the Fourier learners, and print the tables of docs/results/fourier.md.
+"""Measure the Fourier learners, and print the tables of docs/results.md.
 
 python benchmarks/fourier.py heavy | classes | promise
 python benchmarks/fourier.py circuits DATA_FOLDER

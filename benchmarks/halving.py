@@ -1,4 +1,4 @@
-"""δ-Halving's figures in docs/results/np-oracle.md. Times are CPU seconds, so other load does not move them.
+"""δ-Halving's figures in docs/results.md. Times are CPU seconds, so other load does not move them.
 
 python benchmarks/halving.py speed [CAP] | reach | solvers | teachers | minterm
 python benchmarks/halving.py files DATA      DATA holds sets/halving.txt

@@ -1,4 +1,4 @@
-"""Time the Monotone Theory learners and the journal, and print the tables of docs/results/monotone.md.
+"""Time the Monotone Theory learners and the journal, and print the tables of docs/results.md.
 
 python benchmarks/monotone.py two-sided | terms | adversary | journal
 python benchmarks/monotone.py cdnf DATA_FOLDER

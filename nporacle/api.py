@@ -146,9 +146,8 @@ def learn(
         except BudgetSpent as reason:
             run.closing_note = f"Stopped: {reason}."
         except KeyboardInterrupt:
-            run.closing_note = (
-                "Stopped: interrupted." if monotonic() < ledger.deadline else "Stopped: the time limit was reached."
-            )
+            cause = "interrupted" if monotonic() < ledger.deadline else "the time limit was reached"
+            run.closing_note = f"Stopped: {cause}."
             raise Interrupted(result()) from None
         except NporacleError as error:
             error.result = result()

@@ -1,5 +1,6 @@
 """The `nporacle` command."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -10,9 +11,12 @@ from nporacle.ledger import BudgetSpent
 
 # Each is a function of that name in the module of that name.
 COMMANDS = ("learn", "check", "dualize", "sample", "count", "spectrum", "solvers", "bench", "report")
+_ALLOCATIONS_PER_COLLECTION = 200_000
 
 
 def main() -> None:
+    # Importing and compiling make many long-lived objects, which the default setting scans again and again.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     app = typer.Typer(
         help="Learn a hidden Boolean function exactly, with a SAT solver as the NP oracle.",
         no_args_is_help=True,
@@ -31,3 +35,5 @@ def main() -> None:
         sys.exit(2)
     except BudgetSpent as reason:
         sys.exit(f"nporacle: {reason}")
+    finally:
+        gc.freeze()  # spares the exit its last scan
