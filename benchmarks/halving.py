@@ -1,6 +1,6 @@
 """δ-Halving's figures in docs/results.md. Times are CPU seconds, so other load does not move them.
 
-python benchmarks/halving.py speed [CAP] | reach | solvers | teachers | minterm
+python benchmarks/halving.py speed [CAP] | reach [LADDER...] | solvers | teachers | minterm
 python benchmarks/halving.py files DATA      DATA holds sets/halving.txt
 """
 
@@ -86,17 +86,18 @@ def speed(cap: str = "300") -> None:
             row(case[0], sampler, *medians(case, int(cap), sampler=sampler))
 
 
-def reach() -> None:
-    """Climbs each ladder until the median passes 120 s. Only the first rung of each has all the seeds."""
+def reach(*names: str) -> None:
+    """Climbs each ladder until a run passes 120 s. A rung has one seed, but for the first of two ladders."""
+    ladders = {
+        "dnf": ("auto", SEEDS, [dnf(16, 4), dnf(16, 5), dnf(20, 5), dnf(24, 5), dnf(24, 6)]),
+        "walk": ("walk", SEEDS, [dnf(64, 8), dnf(64, 12), dnf(64, 16)]),
+        "circuit": ("auto", 1, [circuit(5, 5), circuit(5, 6)]),
+        "hashing": ("hashing", 1, [dnf(16, 4)]),
+    }
     header("Sampler", "Class", "Proved", "Seconds", "NP queries", "Equivalence queries")
-    for sampler, ladder in (
-        ("auto", [dnf(16, 4), dnf(16, 5), dnf(20, 5), dnf(24, 5), dnf(24, 6)]),
-        ("walk", [dnf(64, 8), dnf(64, 12), dnf(64, 16), dnf(64, 24)]),
-        ("auto", [circuit(5, 5), circuit(6, 5), circuit(6, 6)]),
-        ("hashing", [dnf(16, 4)]),
-    ):
+    for sampler, first_seeds, ladder in map(ladders.__getitem__, names or ladders):
         for rung, case in enumerate(ladder):
-            cells = medians(case, 120, SEEDS if rung == 0 and sampler != "hashing" else 1, sampler=sampler)
+            cells = medians(case, 120, 1 if rung else first_seeds, sampler=sampler)
             row(sampler, case[0], *cells)
             if cells[1].startswith(">"):
                 break
@@ -106,7 +107,7 @@ def solvers() -> None:
     header("Sampler", "Solver", "Proved", "Seconds", "NP queries", "Equivalence queries")
     for sampler, solver in (("auto", "cadical195"), ("auto", "cryptominisat"), ("hashing", "cadical195")):
         row(
-            sampler, solver, *medians(dnf(12, 3), 60, SEEDS if sampler == "auto" else 3, sampler=sampler, solver=solver)
+            sampler, solver, *medians(dnf(12, 3), 60, SEEDS if sampler == "auto" else 1, sampler=sampler, solver=solver)
         )
 
 
