@@ -39,11 +39,13 @@ def choose_examiners(
     ledger, inputs = oracles.ledger, len(target.input_names)
     checking = replace(checking, checks=int(max(min(checking.checks, ledger.remaining("check")), 1)))
     table_rng = None if name == "first" else rng
-    checker: Examiner = (
-        TableExaminer(target, ledger, table_rng)
-        if inputs < checking.checks.bit_length()
-        else SampledExaminer(target, outputs, checking, "check", ledger, rng)
-    )
+    checker: Examiner
+    if inputs < checking.checks.bit_length():
+        checker = TableExaminer(target, ledger, table_rng)
+    else:
+        # Finding out how many outputs a black box has took one of the checks.
+        left = replace(checking, checks=max(checking.checks - ledger.queries.check, 1))
+        checker = SampledExaminer(target, outputs, left, "check", ledger, rng)
     if name == "pac":
         return SampledExaminer(target, outputs, checking, "example", ledger, rng, distribution), checker
 

@@ -177,6 +177,7 @@ def test_a_killed_run_on_a_program_resumes_without_repeating_a_query(tmp_path):
     assert found["status"] == "exact-in-class"
     assert found["parameters"]["weights"][:4] == [3, -2, 5, 1]
     assert found["queries"]["membership"] < 2000
+    assert found["queries"]["check"] == 65_536
     # The last query may have been in flight.
     assert not set(before[:-1]) & set(asked.read_text().split())
     assert found["replayed"] >= len(before) - 1
