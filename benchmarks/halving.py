@@ -90,7 +90,7 @@ def reach(*names: str) -> None:
     """Climbs each ladder until a run passes 120 s. A rung has one seed, but for the first of two ladders."""
     ladders = {
         "dnf": ("auto", SEEDS, [dnf(16, 4), dnf(16, 5), dnf(20, 5), dnf(24, 5), dnf(24, 6)]),
-        "walk": ("walk", SEEDS, [dnf(64, 8), dnf(64, 12), dnf(64, 16)]),
+        "walk": ("walk", SEEDS, [dnf(64, 8), dnf(64, 12), dnf(64, 16), dnf(64, 24), dnf(64, 32)]),
         "circuit": ("auto", 1, [circuit(5, 5), circuit(5, 6)]),
         "hashing": ("hashing", 1, [dnf(16, 4)]),
     }
