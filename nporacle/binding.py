@@ -8,14 +8,13 @@ from nporacle.circuits import Circuit
 from nporacle.encodings.sketch import Sketch, unknown_inputs
 from nporacle.errors import UsageError, unknown_name
 from nporacle.formats import load_circuit
+from nporacle.teachers.black_box import MAX_INPUTS
 from nporacle.teachers.function import FunctionTarget
 from nporacle.teachers.target import CircuitTarget, Target
 
 __all__ = ["TargetSpec", "bind_sketch", "make_target", "select_outputs"]
 
 TargetSpec = str | PathLike[str] | Circuit | Target | Callable[[Any], Any]
-
-MAX_INPUTS = 100_000
 
 
 def make_target(target: TargetSpec, inputs: int | Sequence[str] | None, vectorized: bool) -> Target:

@@ -1,9 +1,11 @@
 """Arrays of input vectors."""
 
+from typing import Literal
+
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Bits", "Words", "all_points", "bit_string", "random_points"]
+__all__ = ["Bits", "Words", "all_points", "bit_string", "random_points", "word_rows"]
 
 Bits = NDArray[np.bool_]
 """One vector, or a batch with one vector a row."""
@@ -26,6 +28,14 @@ def random_points(rng: np.random.Generator, count: int, inputs: int) -> Bits:
     """Uniformly random input vectors."""
     packed = rng.integers(0, 256, (count, (inputs + 7) // 8), dtype=np.uint8)
     return np.unpackbits(packed, axis=1, count=inputs).view(np.bool_)
+
+
+def word_rows(rows: Bits, bitorder: Literal["big", "little"]) -> NDArray[np.uint64]:
+    """Each row packed into `width // 64 + 1` words of its own, padded with zeros. `bitorder` is that within a byte."""
+    count, width = rows.shape
+    packed = np.zeros((count, 8 * (width // 64 + 1)), np.uint8)
+    packed[:, : (width + 7) // 8] = np.packbits(rows, axis=1, bitorder=bitorder)
+    return packed.view(np.uint64)
 
 
 def bit_string(bits: Bits) -> str:

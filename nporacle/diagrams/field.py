@@ -6,6 +6,7 @@ from math import isqrt
 import numpy as np
 from numpy.typing import NDArray
 
+from nporacle.circuits.bits import word_rows
 from nporacle.errors import UsageError
 
 __all__ = ["Field", "Matrix"]
@@ -68,6 +69,4 @@ class Field:
 
 
 def _packed(matrix: np.ndarray) -> NDArray[np.uint64]:
-    rows = np.zeros((len(matrix), 8 * (matrix.shape[1] // 64 + 1)), np.uint8)
-    rows[:, : (matrix.shape[1] + 7) // 8] = np.packbits(matrix & 1 == 1, axis=1, bitorder="little")
-    return rows.view(np.uint64)
+    return word_rows(matrix & 1 == 1, "little")

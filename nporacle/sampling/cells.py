@@ -19,6 +19,8 @@ def projection(formula: Formula) -> list[int]:
 
 def cleaned(formula: Formula) -> Formula:
     """The same formula, made ready to be loaded many times."""
+    if isinstance(formula.clauses, CleanClauses):
+        return formula
     return replace(formula, clauses=CleanClauses(formula.clauses))
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits import Bits
+from nporacle.circuits.bits import word_rows
 from nporacle.circuits.simulation import Program
 from nporacle.encodings import VersionSpace
 
@@ -21,10 +22,7 @@ _WORK_PER_CALL = 1 << 26
 
 
 def to_rows(descriptions: Bits) -> Rows:
-    count, bits = descriptions.shape
-    packed = np.zeros((count, 8 * (bits // 64 + 1)), np.uint8)
-    packed[:, : (bits + 7) // 8] = np.packbits(descriptions, axis=1, bitorder="little")
-    return packed.view(np.uint64)
+    return word_rows(descriptions, "little")
 
 
 def from_rows(rows: Rows, bits: int) -> Bits:

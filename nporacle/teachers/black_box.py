@@ -10,8 +10,9 @@ from nporacle.ledger import Ledger
 from nporacle.teachers.answers import AnswerTable
 from nporacle.teachers.target import Target
 
-__all__ = ["BlackBox"]
+__all__ = ["MAX_INPUTS", "BlackBox"]
 
+MAX_INPUTS = 100_000
 # Later answers are compared with those remembered, but not remembered themselves.
 _REMEMBERED_ANSWERS = 1 << 21
 _REMEMBERED_BYTES = 1 << 26

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits import Bits, Circuit
+from nporacle.circuits.bits import word_rows
 from nporacle.circuits.kernels import kernel
 from nporacle.teachers.interface import Accepted, Example, Teacher
 
@@ -31,9 +32,7 @@ class CachedTeacher:
     def membership(self, points: Bits) -> Bits:
         if self._count + len(points) > len(self._keys):
             self._make_room(len(points))
-        keys = np.zeros((len(points), 8 * self._keys.shape[1]), np.uint8)
-        keys[:, : (self.inputs + 7) // 8] = np.packbits(points, axis=1)
-        entries, new_rows = self._enter(keys.view(np.int64), self._count)
+        entries, new_rows = self._enter(word_rows(points, "big").view(np.int64), self._count)
         if len(new_rows):
             try:
                 answers = self._teacher.membership(points if len(new_rows) == len(points) else points[new_rows])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nporacle.circuits import Bits, Circuit
+from nporacle.circuits.bits import word_rows
 from nporacle.errors import UsageError
 from nporacle.teachers.interface import Accepted, Example, Teacher
 
@@ -26,10 +27,8 @@ class NoisyTeacher:
         self._keys = rng.integers(1 << 64, size=self.outputs + 1, dtype=np.uint64)
 
     def membership(self, points: Bits) -> Bits:
-        packed = np.zeros((len(points), 8 * (self.inputs // 64 + 1)), np.uint8)
-        packed[:, : (self.inputs + 7) // 8] = np.packbits(points, axis=1)
         hashes = np.full(len(points), self._keys[0])
-        for words in packed.view("<u8").T:
+        for words in word_rows(points, "big").T:
             hashes = _mix(hashes ^ words)
         flips = _mix(hashes[:, None] ^ self._keys[1:]) < np.uint64(self.noise * 2.0**64)
         return self._teacher.membership(points) ^ flips

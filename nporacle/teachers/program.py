@@ -12,13 +12,12 @@ import numpy as np
 from nporacle.circuits import Bits, bit_string
 from nporacle.errors import TargetError, UsageError
 from nporacle.formats.source import MAX_PORTS, quote
-from nporacle.teachers.black_box import BlackBox
+from nporacle.teachers.black_box import MAX_INPUTS, BlackBox
 from nporacle.teachers.child import POLL_MILLISECONDS, SEPARATORS, Child, check_answer_timeout, split_command
 from nporacle.teachers.identity import command_identity
 
 __all__ = ["ProgramTarget"]
 
-MAX_INPUTS = 100_000
 _ADVICE = (
     "; a program must end each answer with a newline and flush it, without waiting for the end of its input "
     "(if it is only slow, raise --answer-timeout)"

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits import Bits, Circuit, Signal, Words
+from nporacle.circuits.bits import word_rows
 
 __all__ = ["Extension", "packed_rows"]
 
@@ -62,9 +63,7 @@ class Extension:
 
 def packed_rows(points: Bits) -> Words:
     """One row of words for each point."""
-    packed = np.zeros((len(points), points.shape[1] // 64 * 8 + 8), np.uint8)
-    packed[:, : (points.shape[1] + 7) // 8] = np.packbits(points, axis=1)
-    return packed.view(np.uint64)
+    return word_rows(points, "big")
 
 
 @numba.njit(cache=True)
