@@ -16,9 +16,9 @@ from nporacle.circuits import random_points
 from nporacle.families.monotone import random_cascade, random_monotone_dnf, random_read_once
 from nporacle.ledger import Ledger
 from nporacle.oracle import Oracles
-from nporacle.oracle.miter import find_difference
-from nporacle.teachers.function import FunctionTarget
-from nporacle.teachers.journal import JournalledTarget
+from nporacle.proving.miter import find_difference
+from nporacle.targets.function import FunctionTarget
+from nporacle.targets.journal import JournalledTarget
 from nporacle.teachers.lower_bound import LowerBoundAdversary
 
 

@@ -4,8 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nporacle.analysis import spectrum as spectrum
-    from nporacle.api import learn as learn
+    from nporacle.api.analysis import spectrum as spectrum
+    from nporacle.api.learning import learn as learn
+    from nporacle.api.result import Interrupted as Interrupted
+    from nporacle.api.result import Result as Result
     from nporacle.circuits import Circuit as Circuit
     from nporacle.duality import dualize as dualize
     from nporacle.encodings import CNF as CNF
@@ -22,18 +24,16 @@ if TYPE_CHECKING:
     from nporacle.formats import read_circuit as read_circuit
     from nporacle.formats import write_circuit as write_circuit
     from nporacle.learners.base import Status as Status
-    from nporacle.result import Interrupted as Interrupted
-    from nporacle.result import Result as Result
     from nporacle.spectra.exact import Spectrum as Spectrum
-    from nporacle.teachers.iccad import IccadTarget as IccadTarget
+    from nporacle.targets.iccad import IccadTarget as IccadTarget
+    from nporacle.targets.program import ProgramTarget as ProgramTarget
+    from nporacle.targets.target import Target as Target
     from nporacle.teachers.lower_bound import LowerBoundAdversary as LowerBoundAdversary
-    from nporacle.teachers.program import ProgramTarget as ProgramTarget
-    from nporacle.teachers.target import Target as Target
 
 # Names are imported on first use, so that a solver's child process does not load the whole package.
 _MODULES = {
-    "analysis": ["spectrum"],
-    "api": ["learn"],
+    "api.analysis": ["spectrum"],
+    "api.learning": ["learn"],
     "circuits": ["Circuit"],
     "duality": ["dualize"],
     "encodings": [
@@ -43,12 +43,12 @@ _MODULES = {
     "errors": ["NporacleError"],
     "formats": ["parse_formula", "read_circuit", "write_circuit"],
     "learners.base": ["Status"],
-    "result": ["Interrupted", "Result"],
+    "api.result": ["Interrupted", "Result"],
     "spectra.exact": ["Spectrum"],
-    "teachers.iccad": ["IccadTarget"],
+    "targets.iccad": ["IccadTarget"],
     "teachers.lower_bound": ["LowerBoundAdversary"],
-    "teachers.program": ["ProgramTarget"],
-    "teachers.target": ["Target"],
+    "targets.program": ["ProgramTarget"],
+    "targets.target": ["Target"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

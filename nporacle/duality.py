@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from nporacle.api import learn
-from nporacle.binding import TargetSpec
-from nporacle.result import Result
+from nporacle.api.binding import TargetSpec
+from nporacle.api.learning import learn
+from nporacle.api.result import Result
 
 __all__ = ["Dualization", "NormalForms", "dualize"]
 

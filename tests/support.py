@@ -1,5 +1,6 @@
 """Helpers that tests in several folders share."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -13,8 +14,20 @@ ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"
 ABC = shutil.which("berkeley-abc") or shutil.which("abc")
 
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public benchmark circuits are absent")
-needs_abc = pytest.mark.skipif(ABC is None, reason="ABC is not installed")
+CASES = ROOT / "tests" / "cases"
+
+
+def needs(is_present, what):
+    """Skip a test that lacks something from outside the project. In CI it runs anyway, and so fails."""
+    return pytest.mark.skipif(not is_present and not os.environ.get("CI"), reason=f"{what} is absent")
+
+
+def needs_tool(name):
+    return needs(shutil.which(name), name)
+
+
+needs_data = needs(DATA.is_dir(), "the folder of public benchmark circuits")
+needs_abc = needs(ABC, "ABC")
 
 
 def random_circuit(rng, inputs, gates, outputs=1):

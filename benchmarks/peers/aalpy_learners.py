@@ -23,16 +23,16 @@ from aalpy.learning_algs import run_Lsharp
 import nporacle as npo
 from nporacle.circuits import Circuit
 from nporacle.diagrams import Diagram
-from nporacle.files import write_atomically
 from nporacle.ledger import BudgetSpent, Ledger
 from nporacle.oracle import Oracles
+from nporacle.runtime.files import write_atomically
 from nporacle.spectra.product import Product
+from nporacle.targets.target import CircuitTarget
 from nporacle.teachers.assembly import choose_examiners
 from nporacle.teachers.cache import CachedTeacher
 from nporacle.teachers.counted import CountedTeacher
 from nporacle.teachers.interface import Accepted
 from nporacle.teachers.sampled import Checking
-from nporacle.teachers.target import CircuitTarget
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from reach import reach_files, shuffled

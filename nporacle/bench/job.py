@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nporacle.api import learn
+from nporacle.api.learning import learn
 from nporacle.circuits import Circuit, all_points, random_points
 from nporacle.encodings import parse_class
 from nporacle.encodings.spec import CLASSES

@@ -20,7 +20,7 @@ from nporacle.bench.rows import LEARNER_KINDS, flatten
 from nporacle.bench.store import FINISHED, Store
 from nporacle.bench.summary import Row, asked_kinds, count_skipped, grouped, median_bound, number, series_of, spread
 from nporacle.errors import InputError
-from nporacle.files import write_atomically
+from nporacle.runtime.files import write_atomically
 
 __all__ = ["write_report"]
 

@@ -19,8 +19,8 @@ from typing import Any
 import psutil
 
 from nporacle.bench.job import Job
-from nporacle.oracle.child import Child
 from nporacle.oracle.worker import describe_exit
+from nporacle.runtime.child import Child
 
 _PACKAGES = ("nporacle", "python-sat", "pycryptosat", "pycosat", "highspy", "numpy", "numba", "scipy")
 _WATCH_SECONDS = 0.1

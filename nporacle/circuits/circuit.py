@@ -45,6 +45,8 @@ class Circuit:
         self.input_names: list[str] = []
         self.outputs: list[Signal] = []
         self.output_names: list[str] = []
+        self.care: list[Signal] | None = None
+        """For a partial function: for each output, the signal that is true where it is specified. Elsewhere it is 0."""
         # Indexed by node. Read them freely; only the methods below write them.
         self.kinds: list[Node] = [Node.CONSTANT]
         self.left: list[Signal] = [FALSE]
@@ -173,6 +175,8 @@ class Circuit:
         signals = copy.include(self, copy.inputs, [self.outputs[position] for position in kept])
         for position, signal in zip(kept, signals, strict=True):
             copy.add_output(signal, self.output_names[position])
+        if self.care is not None:
+            copy.care = copy.include(self, copy.inputs, [self.care[position] for position in kept])
         return copy
 
     def simulate(self, points: ArrayLike) -> Bits:

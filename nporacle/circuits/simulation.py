@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits.bits import Bits, Words
-from nporacle.circuits.kernels import kernel
+from nporacle.runtime.kernels import kernel
 
 __all__ = ["Program", "pack", "unpack"]
 

@@ -13,7 +13,7 @@ from nporacle.errors import UsageError
 from nporacle.formats import is_formula, load_circuit
 from nporacle.ledger import BudgetSpent, Ledger
 from nporacle.oracle import Oracles
-from nporacle.oracle.miter import find_difference
+from nporacle.proving.miter import find_difference
 
 _DIFFERENT = 1
 _UNDECIDED = 3

@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from nporacle.api.result import Result
 from nporacle.learners.base import Progress, Status
 from nporacle.ledger import Queries
-from nporacle.result import Result
 
 __all__ = ["LiveProgress", "show_result"]
 

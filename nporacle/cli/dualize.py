@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 
 from nporacle import duality
+from nporacle.api.result import Interrupted
 from nporacle.cli.display import LiveProgress
 from nporacle.cli.options import AsJson, Seed, Solver, Timeout
 from nporacle.errors import UsageError
-from nporacle.result import Interrupted
-from nporacle.teachers.program import ProgramTarget
+from nporacle.targets.program import ProgramTarget
 
 
 def dualize(

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from nporacle import api
+from nporacle.api import learning
+from nporacle.api.result import Interrupted, Result
 from nporacle.cli.bias import biases
 from nporacle.cli.display import LiveProgress, show_result
 from nporacle.cli.options import AsJson, Seed, Solver, Timeout, pairs
@@ -16,12 +17,11 @@ from nporacle.cli.watchdog import interrupt_after
 from nporacle.errors import NporacleError, UsageError
 from nporacle.formats import check_output_path, write_circuit
 from nporacle.learners.registry import DEFAULT_LEARNER, LEARNERS, make_parameters
-from nporacle.result import Interrupted, Result
+from nporacle.targets.iccad import IccadTarget
+from nporacle.targets.program import ProgramTarget
+from nporacle.targets.target import Target
 from nporacle.teachers.assembly import TEACHERS
-from nporacle.teachers.iccad import IccadTarget
-from nporacle.teachers.program import ProgramTarget
 from nporacle.teachers.sampled import Checking
-from nporacle.teachers.target import Target
 
 
 def _option(metavar: str, text: str, panel: str, *names: str) -> Any:
@@ -89,7 +89,7 @@ def learn(
     parameters |= {name: value for name, value in given.items() if value is not None}
     try:
         with interrupt_after(timeout), LiveProgress() as progress:
-            result = api.learn(
+            result = learning.learn(
                 _target(target, program, inputs, io_info, answer_timeout),
                 learner=learner,
                 concept_class=concept_class,

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from nporacle import analysis
-from nporacle.binding import make_target
+from nporacle.api import analysis
+from nporacle.api.binding import make_target
 from nporacle.cli.bias import biases
 from nporacle.cli.options import AsJson, Seed, Timeout
 from nporacle.errors import UsageError
-from nporacle.files import check_writable, write_atomically
+from nporacle.runtime.files import check_writable, write_atomically
 from nporacle.spectra.summary import Summary
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")

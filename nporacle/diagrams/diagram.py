@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits import FALSE, Bits, Circuit, Signal
-from nporacle.circuits.kernels import kernel
+from nporacle.runtime.kernels import kernel
 
 __all__ = ["Diagram", "Edges", "OrderedCircuit", "walk"]
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from nporacle.circuits.kernels import kernel
 from nporacle.diagrams.diagram import Diagram, Edges, merge_pairs
 from nporacle.ledger import Ledger
+from nporacle.runtime.kernels import kernel
 
 __all__ = ["Sifter", "sift"]
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from nporacle.circuits.kernels import kernel
 from nporacle.diagrams.diagram import Diagram, Edges
 from nporacle.ledger import Ledger
+from nporacle.runtime.kernels import kernel
 
 __all__ = ["Full", "Store"]
 

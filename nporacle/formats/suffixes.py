@@ -10,7 +10,6 @@ from pathlib import Path
 from nporacle.circuits import Circuit
 from nporacle.circuits.export import to_dot
 from nporacle.errors import InputError
-from nporacle.files import check_writable, write_atomically
 from nporacle.formats.aiger import read_aiger, write_aiger
 from nporacle.formats.bench import parse_bench, write_bench
 from nporacle.formats.blif import parse_blif, write_blif
@@ -22,6 +21,7 @@ from nporacle.formats.pla import read_pla, write_pla
 from nporacle.formats.source import read_text
 from nporacle.formats.truth import read_truth
 from nporacle.formats.verilog import parse_verilog, write_verilog
+from nporacle.runtime.files import check_writable, write_atomically
 
 __all__ = ["READABLE", "WRITABLE", "check_output_path", "is_formula", "load_circuit", "read_circuit", "write_circuit"]
 

@@ -10,7 +10,7 @@ import numpy as np
 from nporacle.circuits import Bits, Circuit
 from nporacle.encodings import Example, GrowingSpace, VersionSpace
 from nporacle.learners.base import Context, Learned
-from nporacle.oracle.miter import find_difference
+from nporacle.proving.miter import find_difference
 
 __all__ = ["with_single_concept"]
 

@@ -9,12 +9,12 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from nporacle.errors import InputError
-from nporacle.files import write_atomically
 from nporacle.formats.dimacs import Formula, read_dimacs
 from nporacle.formats.source import read_text
 from nporacle.oracle.answers import Model
 from nporacle.oracle.session import Call
 from nporacle.oracle.xor import Xor, xor_clauses
+from nporacle.runtime.files import write_atomically
 
 __all__ = ["DUMP_FORMAT", "Dump", "Query", "Transcript", "read_query"]
 

@@ -16,13 +16,13 @@ from typing import NamedTuple
 from nporacle.errors import InputError, SolverError, UsageError
 from nporacle.formats.dimacs import Formula
 from nporacle.oracle.answers import Verdict
-from nporacle.oracle.child import Child
 from nporacle.oracle.dump import read_query
 from nporacle.oracle.registry import SolverSpec, find_solver
 from nporacle.oracle.session import Call, Solver
 from nporacle.oracle.verification import Verifier
 from nporacle.oracle.worker import describe_exit
 from nporacle.oracle.xor import normal_xor, xor_clauses
+from nporacle.runtime.child import Child
 
 __all__ = ["Replay", "Score", "replay"]
 

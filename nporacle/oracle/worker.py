@@ -11,8 +11,8 @@ from multiprocessing.connection import Connection
 from nporacle.errors import SolverError
 from nporacle.ledger import Ledger
 from nporacle.oracle.answers import Model, Verdict
-from nporacle.oracle.child import Child, poller
 from nporacle.oracle.session import Call, Session, Solver
+from nporacle.runtime.child import Child, poller
 
 __all__ = ["Worker"]
 

@@ -7,7 +7,7 @@ negated. Words are signed, so that negating is an XOR with -1.
 import numpy as np
 from numpy.typing import NDArray
 
-from nporacle.circuits.kernels import kernel
+from nporacle.runtime.kernels import kernel
 
 __all__ = ["ALONE", "NOTHING", "OR", "PART", "XOR", "find_cares", "find_divisors", "simulate"]
 

@@ -8,12 +8,12 @@ from nporacle.encodings import ConceptClass
 from nporacle.errors import UsageError, unknown_name
 from nporacle.oracle import Oracles
 from nporacle.spectra.product import Product
+from nporacle.targets.target import Target
 from nporacle.teachers.adversary import Adversary
 from nporacle.teachers.counted import Examiner
 from nporacle.teachers.miter import MiterExaminer
 from nporacle.teachers.sampled import Checking, SampledExaminer
 from nporacle.teachers.table import TableExaminer
-from nporacle.teachers.target import Target
 
 __all__ = ["TEACHERS", "choose_examiners"]
 

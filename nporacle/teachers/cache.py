@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nporacle.circuits import Bits, Circuit
 from nporacle.circuits.bits import word_rows
-from nporacle.circuits.kernels import kernel
+from nporacle.runtime.kernels import kernel
 from nporacle.teachers.interface import Accepted, Example, Teacher
 
 __all__ = ["CachedTeacher"]

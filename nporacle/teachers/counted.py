@@ -8,8 +8,8 @@ import numpy as np
 from nporacle.circuits import Bits, Circuit
 from nporacle.ledger import Ledger, QueryKind
 from nporacle.spectra.product import Product
+from nporacle.targets.target import Target
 from nporacle.teachers.interface import Accepted, Example
-from nporacle.teachers.target import Target
 
 __all__ = ["CountedTeacher", "Examiner"]
 

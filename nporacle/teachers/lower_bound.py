@@ -5,7 +5,7 @@ import numpy as np
 from nporacle.circuits import Bits
 from nporacle.errors import UsageError
 from nporacle.ledger import Ledger
-from nporacle.teachers.target import Target
+from nporacle.targets.target import Target
 
 __all__ = ["LowerBoundAdversary"]
 

@@ -8,7 +8,7 @@ from nporacle.circuits import Bits, Circuit
 from nporacle.circuits.arithmetic import differ
 from nporacle.circuits.clauses import Encoder
 from nporacle.oracle import Oracles
-from nporacle.oracle.miter import find_difference
+from nporacle.proving.miter import find_difference
 from nporacle.teachers.interface import Accepted, Example
 
 __all__ = ["MiterExaminer"]

@@ -11,8 +11,8 @@ from nporacle.circuits import Bits, Circuit
 from nporacle.errors import UsageError
 from nporacle.ledger import Ledger, QueryKind
 from nporacle.spectra.product import Product
+from nporacle.targets.target import Target
 from nporacle.teachers.interface import Accepted, Approximation, Example
-from nporacle.teachers.target import Target
 
 __all__ = ["Checking", "SampledExaminer"]
 

@@ -7,8 +7,8 @@ import numpy as np
 from nporacle.circuits import Bits, Circuit, all_points
 from nporacle.circuits.simulation import pack, unpack
 from nporacle.ledger import Ledger
+from nporacle.targets.target import Target
 from nporacle.teachers.interface import Accepted, Example
-from nporacle.teachers.target import Target
 
 __all__ = ["TableExaminer"]
 

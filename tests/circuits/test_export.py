@@ -1,14 +1,12 @@
-import shutil
 import subprocess
 from xml.etree import ElementTree
 
 import networkx
 import numpy as np
-import pytest
 
 from nporacle.circuits import TRUE, Circuit, all_points
 from nporacle.circuits.export import to_dot, to_networkx
-from tests.support import random_circuit
+from tests.support import needs_tool, random_circuit
 
 
 def test_the_graph_computes_the_circuit():
@@ -24,7 +22,7 @@ def test_the_graph_computes_the_circuit():
     assert np.array_equal(outputs, circuit.simulate(all_points(4)).T)
 
 
-@pytest.mark.skipif(shutil.which("dot") is None, reason="Graphviz is not installed")
+@needs_tool("dot")
 def test_graphviz_shows_names_as_text():
     names = ['a"]; b [label="', "\\N\\", "<b>&lt;"]
     circuit = Circuit(names, name='"')

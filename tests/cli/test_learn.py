@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -9,7 +8,7 @@ import time
 import pytest
 
 import nporacle as npo
-from tests.support import DATA, ROOT, abc_equivalent, needs_abc, needs_data, run_cli, truth_table
+from tests.support import DATA, ROOT, abc_equivalent, needs_abc, needs_data, needs_tool, run_cli, truth_table
 
 EXAMPLES = ROOT / "examples"
 ALARM = EXAMPLES / "alarm.bench"
@@ -147,7 +146,7 @@ def test_the_users_class_from_the_docs():
     )
 
 
-@pytest.mark.skipif(shutil.which("cc") is None, reason="there is no C compiler")
+@needs_tool("cc")
 def test_a_killed_run_on_a_program_resumes_without_repeating_a_query(tmp_path):
     subprocess.run(["cc", "-o", tmp_path / "box", EXAMPLES / "threshold.c"], check=True)
     spy, asked, journal = tmp_path / "spy", tmp_path / "asked", tmp_path / "journal"

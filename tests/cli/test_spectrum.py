@@ -15,7 +15,6 @@ def test_biased_spectrum_as_json():
 
 
 def test_text_and_plot(tmp_path, capsys):
-    pytest.importorskip("matplotlib")
     netlist = tmp_path / "odd.blif"
     netlist.write_text(".model m\n.inputs $a^$ b\n.outputs f\n.names $a^$ b f\n10 1\n01 1\n.end\n")
     spectrum(str(netlist), plot=tmp_path / "plot.png")

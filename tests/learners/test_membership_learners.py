@@ -16,7 +16,7 @@ from nporacle.learners.splits import Split, improve_split
 from nporacle.ledger import Ledger
 from nporacle.oracle import Oracles, Verdict
 from nporacle.oracle.integer import find_integer_point
-from nporacle.oracle.miter import find_difference
+from nporacle.proving.miter import find_difference
 from tests.support import ROOT, random_circuit, truth_table
 
 LEARNERS = ["splitter", "distinguishing"]

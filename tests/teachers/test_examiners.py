@@ -10,6 +10,7 @@ from nporacle.errors import TargetError, UsageError
 from nporacle.ledger import Ledger
 from nporacle.oracle import Oracles
 from nporacle.sampling.rejection import RejectionSampler
+from nporacle.targets.target import CircuitTarget
 from nporacle.teachers.adversary import Adversary
 from nporacle.teachers.cache import CachedTeacher
 from nporacle.teachers.counted import CountedTeacher
@@ -17,7 +18,6 @@ from nporacle.teachers.interface import Accepted
 from nporacle.teachers.miter import MiterExaminer
 from nporacle.teachers.sampled import Checking, SampledExaminer
 from nporacle.teachers.table import TableExaminer
-from nporacle.teachers.target import CircuitTarget
 from tests.support import random_circuit
 
 

@@ -5,10 +5,10 @@ import nporacle as npo
 from nporacle.circuits import FALSE, Circuit, all_points
 from nporacle.errors import UsageError
 from nporacle.ledger import Ledger
+from nporacle.targets.target import CircuitTarget
 from nporacle.teachers.counted import CountedTeacher
 from nporacle.teachers.noise import NoisyTeacher
 from nporacle.teachers.table import TableExaminer
-from nporacle.teachers.target import CircuitTarget
 
 
 def noisy_zeros(inputs, seed=0):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from nporacle.circuits import Bits
-from nporacle.circuits.kernels import kernel
 from nporacle.diagrams import Edges
+from nporacle.runtime.kernels import kernel
 
 __all__ = ["access_prefixes", "separating_suffixes", "separating_trees"]
 

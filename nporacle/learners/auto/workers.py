@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 from nporacle.errors import NporacleError
 from nporacle.learners.base import Context, Progress
 from nporacle.ledger import BudgetSpent, Queries
-from nporacle.oracle.child import Child
 from nporacle.oracle.worker import describe_exit
+from nporacle.runtime.child import Child
 
 __all__ = ["WINDOW", "run_jobs"]
 

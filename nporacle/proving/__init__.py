@@ -1,0 +1,1 @@
+"""Deciding whether two circuits are equivalent."""

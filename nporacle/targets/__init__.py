@@ -1,0 +1,1 @@
+"""Targets: the hidden functions themselves. Teachers hold them; learners never do."""

@@ -1,0 +1,54 @@
+"""Targets: the hidden functions themselves. Teachers hold them; learners never do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+from nporacle.circuits import Bits, Circuit
+from nporacle.ledger import Ledger
+from nporacle.targets.identity import circuit_digest
+
+__all__ = ["CircuitTarget", "Target"]
+
+
+class Target(ABC):
+    """A black box from input bits to output bits."""
+
+    name = "top"
+    input_names: list[str]
+    output_names: list[str]
+    """Known at the latest when `open` returns."""
+    has_names = True
+    """False if the ports are known by position alone. A sketch then matches them in order."""
+    circuit: Circuit | None = None
+    """The function as a circuit, if there is one. It makes equivalence queries exact at any width."""
+
+    def open(self, ledger: Ledger) -> None:  # noqa: B027
+        """Get ready for a run. A slow target keeps the ledger, to watch its deadline."""
+
+    @abstractmethod
+    def evaluate(self, points: Bits) -> Bits:
+        """One row of outputs for each row of inputs."""
+
+    def stream(self, points: Bits) -> Iterator[Bits]:
+        """The rows of `evaluate` in pieces, each as soon as it is known, so that a journal loses none."""
+        yield self.evaluate(points)
+
+    def identity(self) -> dict[str, str]:
+        """What, besides its ports, tells this target from another: a digest or short text for each named part."""
+        if self.circuit is not None:
+            return {"circuit": circuit_digest(self.circuit)}
+        return {"class": type(self).__qualname__, "name": self.name}
+
+    def close(self) -> None:  # noqa: B027
+        """Release what `open` took, even if that failed half-way."""
+
+
+class CircuitTarget(Target):
+    circuit: Circuit
+
+    def __init__(self, circuit: Circuit) -> None:
+        self.circuit = circuit
+        self.name, self.input_names, self.output_names = circuit.name, circuit.input_names, circuit.output_names
+
+    def evaluate(self, points: Bits) -> Bits:
+        return self.circuit.simulate(points)
