@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nporacle.circuits.bits import Bits, Words
+from nporacle.circuits.interface import Interface
 from nporacle.circuits.simulation import Program, pack, unpack
 from nporacle.errors import UsageError
 
@@ -47,6 +48,9 @@ class Circuit:
         self.output_names: list[str] = []
         self.care: list[Signal] | None = None
         """For a partial function: for each output, the signal that is true where it is specified. Elsewhere it is 0."""
+        self.notes: list[str] = []
+        """Sentences on how its file was read, for the user."""
+        self.interface = Interface()
         # Indexed by node. Read them freely; only the methods below write them.
         self.kinds: list[Node] = [Node.CONSTANT]
         self.left: list[Signal] = [FALSE]
@@ -82,6 +86,23 @@ class Circuit:
     def add_outputs(self, signals: Iterable[Signal]) -> None:
         for signal in signals:
             self.add_output(signal)
+
+    def restrict(self, care: Sequence[Signal]) -> None:
+        """Leave each output specified only where its signal in `care` is true."""
+        if any(signal != TRUE for signal in care):
+            self.outputs = [self.and_(output, signal) for output, signal in zip(self.outputs, care, strict=True)]
+            self.care = list(care)
+
+    def adopt_interface(self, original: "Circuit") -> None:
+        """Take over the port order, buses and latches of `original`, so that a file written from this can replace it.
+
+        Ports match by name. If an input or output of `original` is missing here, the latches stay cut.
+        """
+        self.interface = original.interface
+        if self.interface.latches and not (
+            set(original.output_names) <= set(self.output_names) and set(original.input_names) <= set(self.input_names)
+        ):
+            self.interface = Interface(original.interface.ports)
 
     # Gates
 
@@ -177,6 +198,8 @@ class Circuit:
             copy.add_output(signal, self.output_names[position])
         if self.care is not None:
             copy.care = copy.include(self, copy.inputs, [self.care[position] for position in kept])
+        copy.notes = list(self.notes)
+        copy.adopt_interface(self)
         return copy
 
     def simulate(self, points: ArrayLike) -> Bits:

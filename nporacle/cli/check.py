@@ -7,10 +7,10 @@ import numpy as np
 import typer
 
 from nporacle.circuits import Bits, Circuit
-from nporacle.circuits.ports import match_inputs, match_outputs
-from nporacle.cli.options import Solver, Timeout
+from nporacle.circuits.ports import match_inputs, match_outputs, on_common_care
+from nporacle.cli.options import DontCares, Library, Mux, Solver, Timeout, Top
 from nporacle.errors import UsageError
-from nporacle.formats import is_formula, load_circuit
+from nporacle.formats import Reading, is_formula, load_circuit
 from nporacle.ledger import BudgetSpent, Ledger
 from nporacle.oracle import Oracles
 from nporacle.proving.miter import find_difference
@@ -23,14 +23,28 @@ def check(
     first: Annotated[str, typer.Argument(metavar="A", help="A circuit file, or a formula such as 'a & ~b | c'.")],
     second: Annotated[str, typer.Argument(metavar="B", help="The file or formula to compare it with.")],
     by_position: Annotated[bool, typer.Option("--by-position", help="Match ports by order, not by name.")] = False,
+    dont_cares: DontCares = "keep",
+    mux: Mux = None,
+    library: Library = None,
+    top: Top = None,
     solver: Solver = None,
     timeout: Timeout = None,
 ) -> None:
     """Prove two circuits equivalent (exit 0), or print a counterexample (exit 1). A timeout exits with 3."""
+    reading = Reading(dont_cares, mux, library, top)
     with Oracles(solver, Ledger(timeout)) as oracles:
-        a, b = load_circuit(first), load_circuit(second)
+        a, b = load_circuit(first, reading), load_circuit(second, reading)
+        partial = [name for name, circuit in ((first, a), (second, b)) if circuit.care is not None]
+        formulas = (is_formula(first), is_formula(second))
         if not by_position:
-            a, b = _match_by_name(a, b, (is_formula(first), is_formula(second)))
+            a, b = _match_by_name(a, b, formulas)
+        for ports, ours, theirs in (("inputs", a.inputs, b.inputs), ("outputs", a.outputs, b.outputs)):
+            if len(ours) != len(theirs):
+                raise UsageError(f"{first} has {len(ours)} {ports}, and {second} has {len(theirs)}")
+        for note in dict.fromkeys([*a.notes, *b.notes, _matching(by_position, any(formulas))]):
+            print(note, file=sys.stderr)
+        if partial:
+            a, b = on_common_care(a, b)
         try:
             point = find_difference(a, b, oracles, np.random.default_rng(0))
         except BudgetSpent as reason:
@@ -40,6 +54,14 @@ def check(
         _show_counterexample(a, b, point)
         sys.exit(_DIFFERENT)
     print("equivalent")
+    if partial:
+        print(f"on the care set only: values that are unspecified in {' or '.join(partial)} were not compared")
+
+
+def _matching(by_position: bool, has_formula: bool) -> str:
+    if by_position:
+        return "Ports were matched by position."
+    return "Inputs were matched by name, and outputs by position." if has_formula else "Ports were matched by name."
 
 
 def _match_by_name(a: Circuit, b: Circuit, formulas: tuple[bool, bool]) -> tuple[Circuit, Circuit]:

@@ -1,6 +1,7 @@
 """Reading and writing circuits, one file per format."""
 
 from nporacle.formats.formula import parse_formula
+from nporacle.formats.reading import Reading
 from nporacle.formats.suffixes import (
     READABLE,
     WRITABLE,
@@ -14,6 +15,7 @@ from nporacle.formats.suffixes import (
 __all__ = [
     "READABLE",
     "WRITABLE",
+    "Reading",
     "check_output_path",
     "is_formula",
     "load_circuit",

@@ -8,7 +8,7 @@ from nporacle.circuits import FALSE, TRUE, Circuit, Signal
 from nporacle.errors import InputError
 from nporacle.formats.gates import FIXED_FANIN, GATES, list_gates
 from nporacle.formats.names import Spelling
-from nporacle.formats.netlist import Function, Netlist
+from nporacle.formats.netlist import Function, Netlist, Register
 from nporacle.formats.source import quote
 
 __all__ = ["MAX_TABLE_INPUTS", "parse_bench", "write_bench"]
@@ -19,7 +19,14 @@ _NAME = r"[^\s(),=#]+"
 _PORT = re.compile(rf"(INPUT|OUTPUT)\s*\(\s*({_NAME})\s*\)", re.IGNORECASE)
 _GATE = re.compile(rf"({_NAME})\s*=([^()=]+)(?:\(\s*+({_NAME}(?:\s*,\s*{_NAME})*+)?\s*\))?")
 _KNOWN_TABLE = re.compile(r"lut\s*0x([0-9a-f]+)")
-_SYNONYMS = {"buff": "buf", "inv": "not", "nxor": "xnor"}
+_SYNONYMS = {"buff": "buf", "inv": "not", "nxor": "xnor", "iff": "buf", "always_true": "vdd", "always_false": "gnd"}
+# Cirbo's gates of two inputs, by their values on 00, 01, 10 and 11.
+_BINARY = {
+    **{"gt": "0010", "lt": "0100", "geq": "1011", "leq": "1101"},
+    **{"liff": "0011", "riff": "0101", "lnot": "1100", "rnot": "1010"},
+}
+_FLIP_FLOPS = {"dff": None, "dff0": False, "dff1": True, "dffrse": None}
+"""With their initial values, as ABC reads them."""
 
 
 def parse_bench(text: str, netlist: Netlist) -> None:
@@ -33,6 +40,9 @@ def parse_bench(text: str, netlist: Netlist) -> None:
         elif statement:
             cause = f"expected INPUT(a), OUTPUT(y) or y = GATE(a, b), not {quote(statement)}"
             raise InputError(netlist.path, cause, line)
+    for constant in ("gnd", "vdd"):
+        if constant not in netlist:
+            netlist.add_gate(constant, GATES[constant], [], None)
 
 
 def write_bench(circuit: Circuit) -> bytes:
@@ -48,10 +58,12 @@ def write_bench(circuit: Circuit) -> bytes:
 
 
 def _add_gate(netlist: Netlist, name: str, kind: str, fanins: list[str], line: int) -> None:
-    if kind == "dff":
-        if len(fanins) != 1:
-            raise InputError(netlist.path, f"DFF takes 1 input, not {len(fanins)}", line)
-        netlist.add_latch(name, fanins[0], line)
+    if kind in _FLIP_FLOPS:
+        if kind == "dffrse" and fanins[1:] != ["gnd"] * 4:
+            raise InputError(netlist.path, "DFFRSE is read only as ABC writes it: DFFRSE(d, gnd, gnd, gnd, gnd)", line)
+        if kind != "dffrse" and len(fanins) != 1:
+            raise InputError(netlist.path, f"{kind.upper()} takes 1 input, not {len(fanins)}", line)
+        netlist.add_latch(name, Register(name, fanins[0], _FLIP_FLOPS[kind]), line)
     elif kind in ("?", "lut") or _KNOWN_TABLE.fullmatch(kind):
         _add_table(netlist, name, kind, fanins, line)
     elif "|" in kind:
@@ -65,13 +77,16 @@ def _add_gate(netlist: Netlist, name: str, kind: str, fanins: list[str], line: i
 
 def _function(netlist: Netlist, spelt: str, fanins: int, line: int) -> Function:
     kind = _SYNONYMS.get(spelt, spelt)
-    if kind not in GATES:
-        known = ", ".join([*GATES, "dff", "lut"]).upper()
+    if kind not in GATES and kind not in _BINARY:
+        known = ", ".join([*GATES, *_BINARY, "dff", "lut"]).upper()
         raise InputError(netlist.path, f"unknown gate type {quote(spelt.upper())} (known: {known})", line)
-    if fanins != FIXED_FANIN.get(kind, max(fanins, 1)):
-        wanted = FIXED_FANIN.get(kind, "1 or more")
+    wanted = 2 if kind in _BINARY else FIXED_FANIN.get(kind, fanins or "1 or more")
+    if fanins != wanted and not spelt.startswith("always_"):
         raise InputError(netlist.path, f"{spelt.upper()} takes {wanted} input{'s' * (wanted != 1)}, not {fanins}", line)
-    return GATES[kind]
+    if kind in _BINARY:
+        entries = [TRUE if bit == "1" else FALSE for bit in _BINARY[kind]]
+        return lambda circuit, signals: _look_up(circuit, signals[::-1], entries)
+    return netlist.multiplexer if kind == "mux" else GATES[kind]
 
 
 def _add_table(netlist: Netlist, name: str, kind: str, fanins: list[str], line: int) -> None:

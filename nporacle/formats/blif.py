@@ -7,13 +7,13 @@ from nporacle.circuits import FALSE, TRUE, Circuit, Node, Signal
 from nporacle.errors import InputError
 from nporacle.formats.gates import GATES, cube
 from nporacle.formats.names import Spelling, plain
-from nporacle.formats.netlist import Netlist
+from nporacle.formats.netlist import NeedsYosys, Netlist, Register, Trigger
 from nporacle.formats.source import quote
 
 __all__ = ["parse_blif", "write_blif"]
 
-_WORD = r"[^\s#\x00-\x1f\ud800-\udfff]+(?<!\\)"
-"""A name that neither splits, starts a comment nor continues its line."""
+_WORD = r"(?!\$(true|false|undef)$)[^\s#\x00-\x1f\ud800-\udfff]+(?<!\\)"
+"""A name that neither splits, starts a comment, continues its line nor is a constant to Yosys."""
 
 # Timing data and Yosys's annotations, none of which changes the function.
 _ANNOTATIONS = {
@@ -22,6 +22,9 @@ _ANNOTATIONS = {
     *(".max_input_load", ".default_max_input_load", ".clock", ".cycle", ".clock_event", ".cname", ".attr", ".param"),
 }
 _YOSYS_CONSTANTS = {"$true": "vdd", "$false": "gnd", "$undef": "gnd"}
+_LATCH_TYPES = {"re": (False, False), "fe": (False, True), "ah": (True, False), "al": (True, True)}
+"""Whether each is transparent, and whether its clock is inverted."""
+_INITIAL_VALUES = {"0": False, "1": True, "2": None, "3": None}
 
 
 @dataclass
@@ -60,8 +63,14 @@ class _Cover:
 
 def parse_blif(text: str, netlist: Netlist) -> None:
     cover = None
-    statements = _statements(text, netlist)
-    for line, words in statements:
+    outputs: set[str] = set()
+    # After .exdc, a second network over the same inputs says where each output does not matter.
+    is_exdc, shared = False, set[str]()
+
+    def wire(name: str) -> str:
+        return f"{name} in .exdc" if is_exdc and name not in shared else name
+
+    for line, words in _statements(text, netlist):
         keyword, arguments = words[0].lower(), words[1:]
         if not keyword.startswith("."):
             if cover is None:
@@ -70,31 +79,50 @@ def parse_blif(text: str, netlist: Netlist) -> None:
             continue
         cover = None
         if keyword == ".names" and arguments:
-            cover = _Cover(arguments[-1], arguments[:-1], len(arguments) - 1)
-            netlist.add_gate(cover.name, cover.build, cover.fanins, line)
+            *fanins, name = map(wire, arguments) if is_exdc else arguments
+            cover = _Cover(name, fanins, len(fanins))
+            netlist.add_gate(name, cover.build, fanins, line)
+            if is_exdc and arguments[-1] in outputs:
+                netlist.dont_cares[arguments[-1]] = name
+        elif keyword in (".inputs", ".outputs") and is_exdc:
+            for name in sorted(set(arguments) - (shared if keyword == ".inputs" else outputs)):
+                raise InputError(netlist.path, f"{quote(name)} of .exdc is not among the model's {keyword[1:]}", line)
         elif keyword in (".inputs", ".outputs"):
             for name in arguments:
                 (netlist.add_input if keyword == ".inputs" else netlist.add_output)(name, line)
+            (shared if keyword == ".inputs" else outputs).update(arguments)
         elif keyword == ".latch" and 2 <= len(arguments) <= 5:
-            netlist.add_latch(arguments[1], arguments[0], line)
+            _add_latch(netlist, arguments, line)
+            shared.add(arguments[1])
         elif keyword == ".conn" and len(arguments) == 2:
-            netlist.add_gate(arguments[1], GATES["buf"], arguments[:1], line)
+            netlist.add_gate(wire(arguments[1]), GATES["buf"], [wire(arguments[0])], line)
         elif keyword == ".model":
             netlist.name = " ".join(arguments) or netlist.name
         elif keyword == ".exdc":
-            # The rest of the model says where the function does not matter, not what it is.
-            next((words for _, words in statements if words[0].lower() == ".end"), None)
+            is_exdc = True
         elif keyword in (".names", ".latch", ".conn"):
             raise InputError(netlist.path, f"{keyword} has the wrong number of signals", line)
+        elif keyword in (".subckt", ".gate"):
+            raise NeedsYosys(netlist.path, f"{quote(' '.join(words[:2]))} is an instance of a cell or model", line)
         elif keyword not in _ANNOTATIONS and keyword != ".end":
-            raise InputError(
-                netlist.path, f"{quote(keyword)} is not supported; only .names and .latch hold logic", line
-            )
+            raise InputError(netlist.path, f"{quote(keyword)} is not supported", line)
     if cover is not None and cover.fanins and not (cover.rows or cover.unknown_rows):
         raise InputError(netlist.path, f"the file is truncated: it ends before the rows of {quote(cover.name)}", line)
     for name, kind in _YOSYS_CONSTANTS.items():
         if name not in netlist:
-            netlist.add_gate(name, GATES[kind], [], 1)
+            netlist.add_gate(name, GATES[kind], [], None)
+
+
+def _add_latch(netlist: Netlist, arguments: list[str], line: int) -> None:
+    next_state, state, *rest = arguments
+    initial = rest.pop() if len(rest) % 2 else "3"
+    kind, clock = rest or ("re", "NIL")
+    if initial not in _INITIAL_VALUES or kind.lower() not in _LATCH_TYPES:
+        raise InputError(netlist.path, "expected .latch INPUT OUTPUT [re|fe|ah|al CLOCK] [0|1|2|3]", line)
+    transparent, inverted = _LATCH_TYPES[kind.lower()]
+    trigger = None if clock == "NIL" and not (transparent or inverted) else Trigger(clock, inverted)
+    netlist.outside_clocks.add(clock)
+    netlist.add_latch(state, Register(state, next_state, _INITIAL_VALUES[initial], trigger, transparent), line)
 
 
 def _statements(text: str, netlist: Netlist) -> Iterator[tuple[int, list[str]]]:
@@ -109,7 +137,7 @@ def _statements(text: str, netlist: Netlist) -> Iterator[tuple[int, list[str]]]:
             continue
         keyword = words[0].lower()
         if keyword == ".model" and started:
-            raise InputError(netlist.path, "a second .model is not supported; flatten the design first", start)
+            raise NeedsYosys(netlist.path, "there is a second .model", start)
         if ended:
             raise InputError(netlist.path, f"unexpected {quote(words[0])} after .end", start)
         started, ended = True, keyword == ".end"

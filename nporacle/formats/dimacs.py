@@ -11,7 +11,9 @@ from nporacle.formats.source import MAX_BYTES, MAX_PORTS, MAX_VARIABLES, parse_c
 
 __all__ = ["Formula", "read_dimacs", "read_dimacs_circuit"]
 
-_PROJECTION = re.compile(r"c\s+(?:ind|p\s+show)(\s+[-0-9].*)", re.IGNORECASE)
+_PROJECTION = re.compile(r"c\s+(?:ind|p\s+show)((?:\s++-?[0-9]++)++)(.*)", re.IGNORECASE)
+# The counting competition's weights and its weighted tracks, then Cachet's weights.
+_WEIGHTS = re.compile(r"c\s+(?:p\s+weight\s+-?[0-9]|t\s+p?wmc\b|weights\s+[-0-9.])|w\s|p\s+p?wcnf\b", re.IGNORECASE)
 
 
 @dataclass
@@ -26,7 +28,8 @@ class Formula:
     """The variables to count or sample over, sorted, if the file names any."""
 
 
-def read_dimacs(path: str | PathLike[str]) -> Formula:
+def read_dimacs(path: str | PathLike[str], ignore_weights: bool = False) -> Formula:
+    """Weights would change a count or a sample, so they are refused unless those in comments may be ignored."""
     path = Path(path)
     formula = Formula(0)
     header: tuple[int, int] | None = None
@@ -38,9 +41,15 @@ def read_dimacs(path: str | PathLike[str]) -> Formula:
         if not content:
             continue
         kind = content[0].lower()
+        if kind in "cwp" and not ignore_weights and _WEIGHTS.match(content):
+            raise InputError(path, f"weights are not supported: {quote(content)}; remove them to count models", line)
         if kind == "c":
-            if projection := _PROJECTION.fullmatch(content):
+            # Numbers that run on into words are prose, unless the list has ended with its 0.
+            projection = _PROJECTION.fullmatch(content)
+            if projection and (not projection[2] or projection[1].split()[-1] == "0"):
                 shown.append((line, projection[1].split()))
+            elif projection and not re.search("[a-z]{2}", projection[2], re.IGNORECASE):
+                raise InputError(path, f"expected whole numbers, not {quote(content)}", line)
         elif kind == "%":
             break
         elif kind == "p":
@@ -79,8 +88,8 @@ def read_dimacs(path: str | PathLike[str]) -> Formula:
 
 
 def read_dimacs_circuit(path: Path) -> Circuit:
-    """The formula as one output `f` of every variable, whatever the projection."""
-    formula = read_dimacs(path)
+    """The formula as one output `f` of every variable, whatever the projection and weights."""
+    formula = read_dimacs(path, ignore_weights=True)
     if formula.variables > MAX_PORTS:
         raise InputError(path, f"{formula.variables} inputs are more than the limit of {MAX_PORTS:,}")
     circuit = Circuit((f"x{variable}" for variable in range(1, formula.variables + 1)), path.stem)
@@ -96,7 +105,8 @@ def read_dimacs_circuit(path: Path) -> Circuit:
 
 def _header(content: str, path: Path, line: int) -> tuple[int, int]:
     words = content.lower().split()
-    if len(words) != 4 or words[:2] != ["p", "cnf"]:
+    # A third number is the size of the projection.
+    if len(words) not in (4, 5) or words[:2] != ["p", "cnf"] or not words[-1].isdigit():
         raise InputError(path, f"expected `p cnf VARIABLES CLAUSES`, not {quote(content)}", line)
     variables = parse_count(words[2], "variables", MAX_VARIABLES, path, line)
     return variables, parse_count(words[3], "clauses", MAX_BYTES, path, line)

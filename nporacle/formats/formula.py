@@ -39,6 +39,8 @@ def parse_formula(text: str) -> Circuit:
     >>> circuit.input_names, circuit.simulate([[0, 0, 1], [0, 1, 1]]).tolist()
     (['a', 'x2', 'x10'], [[True], [False]])
     """
+    if not isinstance(text, str):
+        raise UsageError(f"a formula is text, not {type(text).__name__}")
     netlist = Netlist(Path("formula"))
     try:
         if "#" in text:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from nporacle.circuits import Circuit
 
-__all__ = ["Namespace", "Spelling", "numbered", "plain", "restore_names"]
+__all__ = ["Namespace", "Spelling", "numbered", "original_names", "plain"]
 
 _NOTE = re.compile(
     r'^(?:#|//) nporacle: (input|output) (\w+) stands for ("(?:[ !#-\[\]-~]|\\["\\bfnrt]|\\u[0-9a-f]{4})*")$', re.M
@@ -44,7 +44,7 @@ class Spelling:
     """What a circuit's ports and gates are called in a file.
 
     A port keeps its name if that matches `legal` and no earlier port has it. Otherwise it gets a stand-in, and a line
-    in `notes`, which the writer puts in a comment for `restore_names`. With `feedthrough`, an output that is an input
+    in `notes`, which the writer puts in a comment for `original_names`. With `feedthrough`, an output that is an input
     may share that input's name. No other output may start with one of `keywords`.
     """
 
@@ -75,8 +75,6 @@ class Spelling:
         self.fresh = namespace.fresh
 
 
-def restore_names(circuit: Circuit, text: str) -> None:
-    """Undo the stand-ins that the comments in `text` list."""
-    originals = {(kind, stand_in): json.loads(name) for kind, stand_in, name in _NOTE.findall(text)}
-    circuit.input_names = [originals.get(("input", name), name) for name in circuit.input_names]
-    circuit.output_names = [originals.get(("output", name), name) for name in circuit.output_names]
+def original_names(text: str) -> dict[tuple[str, str], str]:
+    """By direction and stand-in, the names that the comments in `text` list."""
+    return {(kind, stand_in): json.loads(name) for kind, stand_in, name in _NOTE.findall(text)}

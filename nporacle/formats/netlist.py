@@ -1,15 +1,18 @@
 """Named signals, defined in any order, and their resolution into a circuit."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from nporacle.circuits import Circuit, Signal
+from nporacle.circuits import TRUE, Circuit, Signal
+from nporacle.circuits.interface import Control, Interface, Latch, Port
 from nporacle.errors import InputError
 from nporacle.formats.names import Namespace
+from nporacle.formats.reading import Reading
 from nporacle.formats.source import quote
 
-__all__ = ["Function", "Netlist", "Wire"]
+__all__ = ["Function", "NeedsYosys", "Netlist", "Register", "Trigger", "Unknowns", "Wire"]
 
 Wire = str | int
 """A name from the file, or the number of a subexpression that has none."""
@@ -17,80 +20,192 @@ Wire = str | int
 Function = Callable[[Circuit, list[Signal]], Signal]
 """Builds a gate from the signals of its fan-ins."""
 
+Unknowns = bool | Callable[[str], bool]
+"""Whether the file may be a sketch or, for a sketch, which of its declared inputs are unknowns."""
+
+_MUX_ORDERS = {
+    "abc": "is a when s is 1, as in ABC; `--mux locking` gives the other order",
+    "locking": "is a when s is 0, as locking tools write it; `--mux abc` gives the other order",
+}
+
+
+class NeedsYosys(InputError):
+    """The file may be sound, but is more than a flat netlist of gates."""
+
+
+class Trigger(NamedTuple):
+    """A wire that clocks, resets or sets a register."""
+
+    wire: Wire
+    inverted: bool = False
+
+
+class Register(NamedTuple):
+    """A `Latch` before it is cut."""
+
+    wire: Wire
+    next_state: Wire
+    initial: bool | None = None
+    clock: Trigger | None = None
+    transparent: bool = False
+    reset: Trigger | None = None
+    set: Trigger | None = None
+
 
 class _Gate(NamedTuple):
     function: Function
     fanins: Sequence[Wire]
-    line: int
+    line: int | None
 
 
 class Netlist:
     """What a reader has found so far. `resolve` checks it and builds the circuit.
 
     The circuit's inputs are the declared ones, then the latches, then the unknown bits of a sketch. Its outputs are
-    the declared ones, then the latches' next states.
+    the declared ones, then the latches' next states, then any clocks and resets that logic computes.
     """
 
-    def __init__(self, path: Path, unknowns: bool = False) -> None:
-        self.path = path
+    def __init__(self, path: Path, unknowns: Unknowns = False, reading: Reading | None = None) -> None:
+        self.path, self.reading = path, reading or Reading()
         self.name = path.stem
-        self._accepts_unknowns = unknowns
+        self.ports: list[Port] = []
+        self.originals: Mapping[tuple[str, str], str] = {}
+        """By direction and stand-in, the port names that the format could not hold."""
+        self.dont_cares: dict[str, Wire] = {}
+        """By output, the wire that is true where that output is unspecified."""
+        self.outside_clocks: set[Wire] = set()
+        """Wires that may clock a latch though nothing drives them."""
+        self._is_unknown = unknowns
         self._inputs: list[tuple[str, Wire]] = []
         self._unknowns: list[str] = []
-        self._outputs: list[tuple[str, Wire, int]] = []
-        self._latches: list[tuple[str, Wire, int]] = []
+        self._outputs: list[tuple[str, Wire, int | None]] = []
+        self._latches: list[tuple[str, Register, int | None]] = []
         self._gates: dict[Wire, _Gate] = {}
-        self._driven_at: dict[Wire, int] = {}
+        self._driven_at: dict[Wire, int | None] = {}
+        self._is_keyed: list[bool] = []  # by node: unknowns alone drive it
+        self._mux_orders: Counter[str] = Counter()
 
     def __contains__(self, wire: Wire) -> bool:
         return wire in self._driven_at
 
-    def add_input(self, name: str, line: int, wire: Wire | None = None) -> None:
+    def add_input(self, name: str, line: int | None, wire: Wire | None = None) -> None:
         self._drive(name if wire is None else wire, line)
         self._inputs.append((name, name if wire is None else wire))
 
-    def add_output(self, name: str, line: int, wire: Wire | None = None) -> None:
+    def add_output(self, name: str, line: int | None, wire: Wire | None = None) -> None:
         self._outputs.append((name, name if wire is None else wire, line))
 
-    def add_latch(self, name: str, next_state: Wire, line: int) -> None:
-        self._drive(name, line)
-        self._latches.append((name, next_state, line))
+    def add_latch(self, name: str, register: Register, line: int | None) -> None:
+        self._drive(register.wire, line)
+        self._latches.append((name, register, line))
 
     def add_unknown(self, gate: str, label: str, line: int) -> str:
         """A new input that stands for one unknown bit of `gate`."""
-        if not self._accepts_unknowns:
+        if not self._is_unknown:
             raise InputError(self.path, f"the gate {quote(gate)} is left unknown, which only a sketch may do", line)
         name = f"?{gate}[{label}]"
         self._drive(name, line)
         self._unknowns.append(name)
         return name
 
-    def add_gate(self, wire: Wire, function: Function, fanins: Sequence[Wire], line: int) -> None:
+    def add_gate(self, wire: Wire, function: Function, fanins: Sequence[Wire], line: int | None) -> None:
         self._drive(wire, line)
         self._gates[wire] = _Gate(function, fanins, line)
 
-    def add_subexpression(self, function: Function, fanins: Sequence[Wire], line: int) -> Wire:
+    def add_subexpression(self, function: Function, fanins: Sequence[Wire], line: int | None) -> Wire:
         wire = len(self._gates)
         self.add_gate(wire, function, fanins, line)
         return wire
+
+    def add_undefined(self, what: str, line: int | None) -> Wire:
+        """A wire with no value, which is an error only if an output reads it."""
+
+        def refuse(circuit: Circuit, fanins: list[Signal]) -> Signal:
+            raise InputError(self.path, f"an output depends on {what}, which is neither 0 nor 1", line)
+
+        return self.add_subexpression(refuse, [], line)
+
+    def multiplexer(self, circuit: Circuit, fanins: list[Signal]) -> Signal:
+        """The `Function` of a `MUX(s, a, b)` whose order the format leaves open."""
+        select, first, second = fanins
+        keyed = self._is_keyed
+        for node in range(len(keyed), len(circuit.kinds)):
+            keyed.append(keyed[circuit.left[node] >> 1] and keyed[circuit.right[node] >> 1])
+        order = self.reading.mux or ("locking" if keyed[select >> 1] else "abc")
+        self._mux_orders[order] += 1
+        return circuit.mux(select ^ (order == "locking"), first, second)
 
     def resolve(self) -> Circuit:
         if not self._outputs and not self._latches:
             raise InputError(self.path, "the netlist has no outputs")
         circuit = Circuit(name=self.name)
-        signals = {wire: circuit.add_input(name) for name, wire in self._inputs}
-        for name in [name for name, _, _ in self._latches] + self._unknowns:
-            signals[name] = circuit.add_input(name)
+        inputs = self._inputs + [(name, register.wire) for name, register, _ in self._latches]
+        signals = {wire: circuit.add_input(self.originals.get(("input", name), name)) for name, wire in inputs}
+        is_unknown = self._is_unknown if callable(self._is_unknown) else lambda _: False
+        self._is_keyed = [False, *map(is_unknown, circuit.input_names), *[True] * len(self._unknowns)]
+        signals |= {name: circuit.add_input(name) for name in self._unknowns}
+        live = self._live_gates()
         for wire in self._gates:
-            if wire not in signals:
+            if wire in live and wire not in signals:
                 self._build(wire, circuit, signals)
-        namespace = Namespace(circuit.input_names + [name for name, _, _ in self._outputs])
-        next_states = [(namespace.fresh(f"{name}_next"), wire, line) for name, wire, line in self._latches]
-        for name, wire, line in self._outputs + next_states:
-            if wire not in signals:
-                raise self._undriven(wire, line)
-            circuit.add_output(signals[wire], name)
+        for name, wire, line in self._outputs:
+            circuit.add_output(self._signal(wire, line, signals), self.originals.get(("output", name), name))
+        circuit.interface = Interface(tuple(self.ports), self._cut_latches(circuit, signals))
+        if self.dont_cares and self.reading.dont_cares == "keep":
+            unspecified = [self.dont_cares.get(name) for name, _, _ in self._outputs]
+            care = [TRUE if wire is None else self._signal(wire, None, signals) ^ 1 for wire in unspecified]
+            circuit.restrict(care + [TRUE] * (len(circuit.outputs) - len(care)))
+        for order, count in self._mux_orders.items():
+            gates = f"{count:,} gate{'s' * (count > 1)}"
+            circuit.notes.append(f"In {self.path.name}, MUX(s, a, b) ({gates}) {_MUX_ORDERS[order]}.")
         return circuit
+
+    def _live_gates(self) -> set[Wire]:
+        pending = [wire for _, wire, _ in self._outputs] + list(self.dont_cares.values())
+        for _, register, _ in self._latches:
+            triggers = (register.clock, register.reset, register.set)
+            pending += [register.next_state, *(trigger.wire for trigger in triggers if trigger is not None)]
+        live, gates = set(), self._gates
+        while pending:
+            wire = pending.pop()
+            if wire not in live and wire in gates:
+                live.add(wire)
+                pending += gates[wire].fanins
+        return live
+
+    def _cut_latches(self, circuit: Circuit, signals: dict[Wire, Signal]) -> tuple[Latch, ...]:
+        namespace = Namespace(circuit.input_names + circuit.output_names)
+        states = circuit.input_names[len(self._inputs) :][: len(self._latches)]
+        next_states = [namespace.fresh(f"{state}_next") for state in states]
+        for name, (_, register, line) in zip(next_states, self._latches, strict=True):
+            circuit.add_output(self._signal(register.next_state, line, signals), name)
+        sources = {signal: Control(name) for signal, name in zip(circuit.inputs, circuit.input_names, strict=True)}
+
+        def control(trigger: Trigger | None, name: str, line: int | None) -> Control | None:
+            if trigger is None:
+                return None
+            if trigger.wire in self.outside_clocks and trigger.wire not in self:
+                return Control(str(trigger.wire), "outside", trigger.inverted)
+            signal = self._signal(trigger.wire, line, signals) ^ trigger.inverted
+            if signal ^ 1 in sources:
+                return Control(sources[signal ^ 1].name, sources[signal ^ 1].source, inverted=True)
+            if signal not in sources:
+                sources[signal] = Control(namespace.fresh(name), "output")
+                circuit.add_output(signal, sources[signal].name)
+            return sources[signal]
+
+        return tuple(
+            Latch(
+                state,
+                next_state,
+                register.initial,
+                control(register.clock, f"{state}_clock", line),
+                register.transparent,
+                control(register.reset, f"{state}_reset", line),
+                control(register.set, f"{state}_set", line),
+            )
+            for state, next_state, (_, register, line) in zip(states, next_states, self._latches, strict=True)
+        )
 
     def _build(self, root: Wire, circuit: Circuit, signals: dict[Wire, Signal]) -> None:
         """Depth first, with a stack of its own. A wire that was entered and has no signal yet is on that stack."""
@@ -114,13 +229,18 @@ class Netlist:
                 signals[wire] = gate.function(circuit, [signals[fanin] for fanin in gate.fanins])
                 stack.pop()
 
-    def _drive(self, wire: Wire, line: int) -> None:
+    def _signal(self, wire: Wire, line: int | None, signals: dict[Wire, Signal]) -> Signal:
+        if wire not in signals:
+            raise self._undriven(wire, line)
+        return signals[wire]
+
+    def _drive(self, wire: Wire, line: int | None) -> None:
         if wire in self._driven_at:
-            cause = f"the signal {quote(str(wire))} is driven twice: here and on line {self._driven_at[wire]}"
-            raise InputError(self.path, cause, line)
+            places = f": here and on line {self._driven_at[wire]}" if line and self._driven_at[wire] else ""
+            raise InputError(self.path, f"the signal {quote(str(wire))} is driven twice{places}", line)
         self._driven_at[wire] = line
 
-    def _undriven(self, wire: Wire, line: int) -> InputError:
+    def _undriven(self, wire: Wire, line: int | None) -> InputError:
         return InputError(self.path, f"the signal {quote(str(wire))} is undriven: no input or gate defines it", line)
 
     def _cycle(self, wires: list[Wire]) -> InputError:

@@ -1,33 +1,101 @@
-"""Espresso's PLA format. The function is the ON-set."""
+"""Espresso's PLA format."""
 
 from pathlib import Path
+from typing import NamedTuple
 
-from nporacle.circuits import Circuit, Signal
+import numpy as np
+
+from nporacle.circuits import FALSE, Circuit, Signal
+from nporacle.circuits.bits import word_rows
 from nporacle.circuits.covers import sum_of_products
 from nporacle.errors import InputError
 from nporacle.formats.gates import cube
-from nporacle.formats.names import Spelling, numbered, restore_names
+from nporacle.formats.names import Namespace, Spelling, numbered, original_names
+from nporacle.formats.reading import Reading
 from nporacle.formats.source import MAX_BYTES, MAX_PORTS, parse_count, quote, read_text
 
-__all__ = ["MAX_CUBES", "read_pla", "write_pla"]
+__all__ = ["MAX_CUBES", "Pla", "parse_pla", "read_pla", "write_pla"]
 
 MAX_CUBES = 20_000
 """The most rows that are written. Reading has no such limit."""
 
 _COUNTS = {".i": ("inputs", MAX_PORTS), ".o": ("outputs", MAX_PORTS), ".p": ("cubes", MAX_BYTES)}
-# Espresso's synonyms, and the bar that may separate inputs from outputs.
-_SYMBOLS = str.maketrans("234", "-~1", "|")
+# Espresso's synonyms. It has no 4 among the inputs, where ABC takes that for a dash.
+_INPUT_SYMBOLS = str.maketrans("2", "-")
+_OUTPUT_SYMBOLS = str.maketrans("234", "-~1")
 
 
-def read_pla(path: Path) -> Circuit:
+class Cube(NamedTuple):
+    pattern: str
+    values: str
+    line: int
+
+
+class Pla(NamedTuple):
+    """A file's content, not yet built into gates."""
+
+    input_names: list[str]
+    output_names: list[str]
+    type: str
+    cubes: list[Cube]
+
+
+def parse_pla(path: Path) -> Pla:
     text = read_text(path)
     reader = _Reader(path)
     for line, raw in enumerate(text.split("\n"), 1):
         if words := raw.partition("#")[0].split():
             reader.read_line(words, line)
-    circuit = reader.build()
-    restore_names(circuit, text)
+    return reader.finish(original_names(text))
+
+
+def read_pla(path: Path, reading: Reading) -> Circuit:
+    """As in Espresso, `d` in the type makes `-` a don't care, which wins over a 1, and `r` makes 0 the OFF-set."""
+    pla = parse_pla(path)
+    circuit = Circuit(pla.input_names, path.stem)
+    kinds = "f" if reading.dont_cares == "zero" else pla.type
+    symbols = [{"f": "1", "d": "-", "r": "0"}[kind] for kind in kinds]
+    terms: dict[str, list[list[Signal]]] = {symbol: [[] for _ in pla.output_names] for symbol in symbols}
+    for pattern, values, _ in pla.cubes:
+        term = cube(circuit, pattern, circuit.inputs)
+        for output, value in enumerate(values):
+            if value in terms:
+                terms[value][output].append(term)
+    sets = {symbol: list(map(circuit.any_, lists)) for symbol, lists in terms.items()}
+    for name, signal in zip(pla.output_names, sets["1"], strict=True):
+        circuit.add_output(signal, name)
+    care = [signal ^ 1 for signal in sets.get("-", [FALSE] * len(circuit.outputs))]
+    if "0" in sets:
+        _refuse_contradictions(pla, path)
+        care = list(map(circuit.and_, care, map(circuit.or_, sets["1"], sets["0"])))
+    circuit.restrict(care)
     return circuit
+
+
+def _refuse_contradictions(pla: Pla, path: Path) -> None:
+    """No input may be in both the ON-set and the OFF-set. Only a cube with a dash needs comparing with all others."""
+
+    def refuse(first: Cube, second: Cube) -> None:
+        for name, one, other in zip(pla.output_names, first.values, second.values, strict=True):
+            if {one, other} == {"0", "1"}:
+                lines = sorted((first.line, second.line))
+                raise InputError(path, f"this row and line {lines[0]} give {quote(name)} both 0 and 1", lines[1])
+
+    alike: dict[str, dict[str, Cube]] = {}
+    for row in pla.cubes:
+        earlier = alike.setdefault(row.pattern, {})
+        if earlier.setdefault(row.values, row) is row:
+            for other in earlier.values():
+                refuse(other, row)
+    wide = [index for index, row in enumerate(pla.cubes) if "-" in row.pattern]
+    if wide:
+        table = np.frombuffer("".join(row.pattern + row.values for row in pla.cubes).encode(), np.uint8)
+        parts = np.hsplit(table.reshape(len(pla.cubes), -1), [len(pla.input_names)])
+        zeros, ones, off, on = (word_rows(part == ord(bit), "little") for part in parts for bit in "01")
+        for index in wide:
+            meets = ~(zeros & ones[index] | ones & zeros[index]).any(axis=1)
+            for other_index in np.flatnonzero(meets & (on & off[index] | off & on[index]).any(axis=1)):
+                refuse(pla.cubes[other_index], pla.cubes[index])
 
 
 class _Reader:
@@ -35,7 +103,8 @@ class _Reader:
         self.path = path
         self.counts: dict[str, int] = {}
         self.labels: dict[str, tuple[list[str], int]] = {}
-        self.rows: list[tuple[str, str]] = []
+        self.rows: list[Cube] = []
+        self.type = "fd"
         self.ended = False
         # A cube may run over several lines.
         self.partial_row, self.row_line = "", 0
@@ -43,9 +112,14 @@ class _Reader:
     def read_line(self, words: list[str], line: int) -> None:
         keyword, value = words[0].lower(), " ".join(words[1:])
         if self.ended:
-            raise InputError(self.path, f"unexpected {quote(words[0])} after .e", line)
-        if not keyword.startswith("."):
-            self._add_symbols([word.translate(_SYMBOLS) for word in words], line)
+            if keyword == ".i" or _is_cube(words):
+                raise InputError(self.path, f"{quote(' '.join(words))} after .e looks like more of the table", line)
+        elif not keyword.startswith("."):
+            # Text above the first keyword is a title.
+            if self.counts or _is_cube(words):
+                self._add_symbols([word.replace("|", "") for word in words], line)
+        elif keyword == ".type" and value.lower() in ("f", "fd", "fr", "fdr"):
+            self.type = value.lower()
         elif keyword in _COUNTS:
             count = parse_count(value, *_COUNTS[keyword], self.path, line)
             if self.counts.setdefault(keyword, count) != count:
@@ -54,11 +128,7 @@ class _Reader:
             self.labels.setdefault(keyword, ([], line))[0].extend(words[1:])
         elif keyword in (".e", ".end"):
             self.ended = True
-        elif not (
-            keyword == ".model"
-            or (keyword == ".type" and value.lower() in ("f", "fd", "fr", "fdr"))
-            or (keyword == ".phase" and not value.strip("1"))
-        ):
+        elif not (keyword == ".model" or (keyword == ".phase" and not value.strip("1"))):
             raise InputError(self.path, f"{quote(' '.join(words))} is not supported", line)
 
     def _add_symbols(self, words: list[str], line: int) -> None:
@@ -74,17 +144,18 @@ class _Reader:
             if self.row_line == line and len(words) == 2 and len(words[0]) != inputs and len(words[1]) == outputs:
                 raise self._bad_row()
         else:
-            pattern, values = self.partial_row[:inputs], self.partial_row[inputs:]
+            pattern = self.partial_row[:inputs].translate(_INPUT_SYMBOLS)
+            values = self.partial_row[inputs:].translate(_OUTPUT_SYMBOLS)
             if len(values) != outputs or pattern.strip("01-") or values.strip("01-~"):
                 raise self._bad_row()
-            self.rows.append((pattern, values))
+            self.rows.append(Cube(pattern, values, self.row_line))
             self.partial_row = ""
 
     def _bad_row(self) -> InputError:
         wanted = f"{self.counts['.i']} inputs (0 1 -) and {self.counts['.o']} outputs (0 1 - ~)"
         return InputError(self.path, f"expected a cube of {wanted}, not {quote(self.partial_row)}", self.row_line)
 
-    def build(self) -> Circuit:
+    def finish(self, originals: dict[tuple[str, str], str]) -> Pla:
         if self.partial_row:
             raise self._bad_row()
         if ".i" not in self.counts or not self.counts.get(".o"):
@@ -94,27 +165,24 @@ class _Reader:
             raise InputError(self.path, cause)
         if not (self.rows or self.ended or ".p" in self.counts):
             raise InputError(self.path, "there is neither a cube nor .e; is the file truncated?")
-        circuit = Circuit(self._names(".ilb", ".i", "x"), self.path.stem)
-        if len(set(circuit.input_names)) < len(circuit.inputs):
+        inputs, outputs = self._names(".ilb", ".i", "x"), self._names(".ob", ".o", "z")
+        if len(set(inputs)) < len(inputs):
             raise InputError(self.path, ".ilb gives two inputs the same name", self.labels[".ilb"][1])
-        terms: list[list[Signal]] = [[] for _ in range(self.counts[".o"])]
-        for pattern, values in self.rows:
-            term = cube(circuit, pattern, circuit.inputs)
-            for output_terms, value in zip(terms, values, strict=True):
-                if value == "1":
-                    output_terms.append(term)
-        for name, output_terms in zip(self._names(".ob", ".o", "z"), terms, strict=True):
-            circuit.add_output(circuit.any_(output_terms), name)
-        return circuit
+        inputs = [originals.get(("input", name), name) for name in inputs]
+        return Pla(inputs, [originals.get(("output", name), name) for name in outputs], self.type, self.rows)
 
     def _names(self, keyword: str, count_keyword: str, prefix: str) -> list[str]:
+        """Ports past the names given get their default names."""
         count = self.counts[count_keyword]
-        if keyword not in self.labels:
-            return numbered(prefix, count)
-        names, line = self.labels[keyword]
-        if len(names) != count:
+        names, line = self.labels.get(keyword, ([], 0))
+        if len(names) > count:
             raise InputError(self.path, f"{keyword} lists {len(names)} names, but {count_keyword} is {count}", line)
-        return names
+        return names + list(map(Namespace(names).fresh, numbered(prefix, count)[len(names) :]))
+
+
+def _is_cube(words: list[str]) -> bool:
+    symbols = "".join(words)
+    return not symbols.strip("01-~|") and bool(symbols.strip("-~|"))
 
 
 def write_pla(circuit: Circuit) -> bytes | None:

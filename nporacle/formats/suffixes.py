@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Callable, Collection
+from dataclasses import fields, replace
 from functools import partial
 from itertools import count
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from nporacle.circuits import Circuit
 from nporacle.circuits.export import to_dot
-from nporacle.errors import InputError
+from nporacle.errors import InputError, UsageError, unknown_name
 from nporacle.formats.aiger import read_aiger, write_aiger
 from nporacle.formats.bench import parse_bench, write_bench
 from nporacle.formats.blif import parse_blif, write_blif
 from nporacle.formats.dimacs import read_dimacs_circuit
 from nporacle.formats.formula import parse_formula, parse_formulas
-from nporacle.formats.names import restore_names
-from nporacle.formats.netlist import Netlist
+from nporacle.formats.names import original_names
+from nporacle.formats.netlist import Netlist, Unknowns
 from nporacle.formats.pla import read_pla, write_pla
+from nporacle.formats.reading import Reading
 from nporacle.formats.source import read_text
 from nporacle.formats.truth import read_truth
 from nporacle.formats.verilog import parse_verilog, write_verilog
@@ -27,7 +30,6 @@ __all__ = ["READABLE", "WRITABLE", "check_output_path", "is_formula", "load_circ
 
 _NETLIST_PARSERS = {".bench": parse_bench, ".blif": parse_blif, ".v": parse_verilog, ".formula": parse_formulas}
 _READERS = {
-    ".pla": read_pla,
     ".aag": read_aiger,
     ".aig": read_aiger,
     ".truth": read_truth,
@@ -44,19 +46,22 @@ _WRITERS: dict[str, Callable[[Circuit], bytes | None]] = {
     ".aig": partial(write_aiger, binary=True),
     ".dot": lambda circuit: to_dot(circuit).encode(),
 }
-READABLE = (*_NETLIST_PARSERS, *_READERS)
+READABLE = (*_NETLIST_PARSERS, ".pla", *_READERS)
 WRITABLE = tuple(_WRITERS)
 
 _FORMULA_SIGN = re.compile(r"[&|^~!(?+*=]|->|\b(?:and|or|xor|not)\s|^\s*(?:\w|true|false)\s*$", re.IGNORECASE)
 
 
-def read_circuit(path: str | PathLike[str], unknowns: bool = False) -> Circuit:
+def read_circuit(
+    path: str | PathLike[str], unknowns: Unknowns = False, reading: Reading | None = None, **options: Any
+) -> Circuit:
     """Read a file in the format that its suffix names. Raises `InputError` for a bad or missing file.
 
     With `unknowns`, a BENCH or BLIF file may be a sketch. Each unknown bit becomes an input after the real ones,
-    with a name that starts with `?`.
+    with a name that starts with `?`. In place of True, a function of an input's name may say which of the declared
+    inputs are unknowns too. Further keywords replace fields of `reading`.
     """
-    path = Path(path)
+    path, reading = _path(path), _reading(reading, options)
     try:
         path.stat()
     except OSError as error:
@@ -66,11 +71,12 @@ def read_circuit(path: str | PathLike[str], unknowns: bool = False) -> Circuit:
     suffix = _suffix(path, READABLE, "read")
     if suffix in _READERS:
         return _READERS[suffix](path)
-    text, netlist = read_text(path), Netlist(path, unknowns)
+    if suffix == ".pla":
+        return read_pla(path, reading)
+    text, netlist = read_text(path), Netlist(path, unknowns, reading)
+    netlist.originals = original_names(text)
     _NETLIST_PARSERS[suffix](text, netlist)
-    circuit = netlist.resolve()
-    restore_names(circuit, text)
-    return circuit
+    return netlist.resolve()
 
 
 def is_formula(target: str | PathLike[str]) -> bool:
@@ -84,14 +90,15 @@ def is_formula(target: str | PathLike[str]) -> bool:
     return isinstance(target, str) and not re.search(r"[./\\]", target) and bool(_FORMULA_SIGN.search(target))
 
 
-def load_circuit(target: str | PathLike[str]) -> Circuit:
+def load_circuit(target: str | PathLike[str], reading: Reading | None = None, **options: Any) -> Circuit:
     """The circuit that a command line's TARGET means: a file, or else a formula."""
-    return parse_formula(str(target)) if is_formula(target) else read_circuit(target)
+    reading = _reading(reading, options)
+    return parse_formula(str(target)) if is_formula(target) else read_circuit(target, reading=reading)
 
 
 def check_output_path(path: str | PathLike[str]) -> None:
     """Refuse, before any long work, a path that `write_circuit` could not write."""
-    check_writable(Path(path))
+    check_writable(_path(path))
     _suffix(Path(path), WRITABLE, "written")
 
 
@@ -100,7 +107,9 @@ def write_circuit(circuit: Circuit, path: str | PathLike[str]) -> Path:
 
     A circuit that the format cannot hold goes beside `path` as binary AIGER, under a name that is not in use.
     """
-    path = Path(path)
+    if not isinstance(circuit, Circuit):
+        raise UsageError(f"expected a Circuit to write, not {type(circuit).__name__}")
+    path = _path(path)
     check_output_path(path)
     content = _WRITERS[path.suffix.lower()](circuit)
     if content is None:
@@ -109,6 +118,21 @@ def write_circuit(circuit: Circuit, path: str | PathLike[str]) -> Path:
         path = next(candidate for candidate in candidates if not (candidate.exists() or candidate.is_symlink()))
     write_atomically(path, content)
     return path
+
+
+def _path(path: object) -> Path:
+    if not isinstance(path, str | PathLike) or "\0" in str(path):
+        raise UsageError(f"expected the name of a file, not {path!r}")
+    return Path(path)
+
+
+def _reading(reading: Reading | None, options: dict[str, Any]) -> Reading:
+    if not isinstance(reading, Reading | None):
+        raise UsageError(f"`reading` is a Reading, not {type(reading).__name__}")
+    known = [field.name for field in fields(Reading)]
+    for name in sorted(set(options) - set(known)):
+        raise unknown_name("reading option", name, known)
+    return replace(reading or Reading(), **options)
 
 
 def _suffix(path: Path, known: Collection[str], verb: str) -> str:

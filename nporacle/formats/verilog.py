@@ -169,7 +169,7 @@ class _Module:
         used: set[str] = set()
 
         def operand() -> _Vector:
-            if self.tokens.next[:1] == "'" or self.tokens.next.isdigit():
+            if self.tokens.next[:1] == "'" or self.tokens.next.replace("_", "").isdigit():
                 used.add("unsized")
             return self._operand(width)
 
