@@ -1,0 +1,92 @@
+"""The value of an expression at a batch of points."""
+
+import operator as python
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nporacle.circuits import Bits
+from nporacle.words.expression import Constant, Expression, Operand, Reference
+
+__all__ = ["Evaluator", "Numbers", "centred", "numbers", "spell"]
+
+Numbers = NDArray[np.object_]
+"""Python's integers, so that no width is too wide."""
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "+": python.add,
+    "-": python.sub,
+    "*": python.mul,
+    "&": python.and_,
+    "|": python.or_,
+    "^": python.xor,
+    "neg": python.neg,
+    "~": python.invert,
+    "<<": python.lshift,
+    ">>": python.rshift,
+    "<": python.lt,
+    "<=": python.le,
+    "==": python.eq,
+    "!=": python.ne,
+    ">=": python.ge,
+    ">": python.gt,
+    "&&": python.and_,
+    "||": python.or_,
+    "!": lambda value: value == 0,
+    "parity": np.frompyfunc(lambda value: value.bit_count() & 1, 1, 1),
+    "?": lambda condition, chosen, other: np.where(condition != 0, chosen, other),
+    "case": lambda selector, *arms: np.array(arms)[selector.astype(int), np.arange(len(selector))],
+    "concat": lambda *bits: sum(bit << place for place, bit in enumerate(bits)),
+}
+
+
+def numbers(rows: Bits, bits: Sequence[int]) -> Numbers:
+    """The unsigned number that each row spells. `bits` is coded as an operand's are."""
+    codes = np.asarray(bits, np.int64)
+    packed = np.zeros((len(rows), -(-len(codes) // 64) * 8), np.uint8)
+    packed[:, : -(-len(codes) // 8)] = np.packbits(rows[:, codes >> 1] ^ (codes & 1 == 1), axis=1, bitorder="little")
+    limbs = packed.view("<u8").astype(object)
+    return sum((limbs[:, limb] << 64 * limb for limb in range(1, limbs.shape[1])), limbs[:, 0])
+
+
+def spell(rows: Bits, bits: Sequence[int], values: Numbers | Sequence[int] | int) -> None:
+    """Write the low bits of `values` into the rows: the inverse of `numbers`."""
+    codes = np.asarray(bits, np.int64)
+    wide = np.asarray(values, dtype=object).reshape(-1)
+    limbs = np.stack([(wide >> low & (1 << 64) - 1).astype("<u8") for low in range(0, len(codes), 64)], axis=1)
+    rows[:, codes >> 1] = np.unpackbits(limbs.view(np.uint8), axis=1, count=len(codes), bitorder="little") ^ codes & 1
+
+
+def centred(values: Any, width: int) -> Any:
+    """The low bits of a number or an array, read in two's complement."""
+    half = 1 << width - 1
+    return (values + half & 2 * half - 1) - half
+
+
+class Evaluator:
+    """Evaluates expressions at fixed points, and remembers the leaves' values.
+
+    >>> from nporacle.words.expression import apply
+    >>> Evaluator(np.array([[1, 1, 0, 1]], bool))(apply("*", Operand.of([0, 1]), Operand((4, 6), signed=True)))
+    array([-6], dtype=object)
+    """
+
+    def __init__(self, points: Bits) -> None:
+        self._points = points
+        self._leaves: dict[Expression, Numbers] = {}
+
+    def __call__(self, expression: Expression) -> Numbers:
+        if isinstance(expression, Constant):
+            return np.full(len(self._points), expression.value, object)
+        if isinstance(expression, Operand | Reference):
+            if expression not in self._leaves:
+                if isinstance(expression, Operand):
+                    value = numbers(self._points, expression.bits)
+                else:
+                    value = self(expression.expression) >> expression.low & (1 << expression.width) - 1
+                self._leaves[expression] = centred(value, expression.width) if expression.signed else value
+            return self._leaves[expression]
+        value = _FUNCTIONS[expression.operator](*map(self, expression.arguments))
+        return value if value.dtype == object else value.astype(np.int64).astype(object)

@@ -1,0 +1,198 @@
+"""Expressions in Verilog's syntax.
+
+Verilog computes a whole expression at one width, and as signed only if every leaf is. The text is written so that each
+node is right modulo 2 to that width, and so that the width holds the exact value of whatever is compared or shifted
+right.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from nporacle.words.expression import (
+    COMPARISONS,
+    CONDITIONS,
+    Constant,
+    Expression,
+    Operand,
+    Operation,
+    Reference,
+    apply,
+    bounds,
+    fold,
+    width_of,
+)
+from nporacle.words.naming import Naming
+
+__all__ = ["Printer"]
+
+_UNSIZED = 32
+_LEAF, _UNARY = 12, 11
+_PRECEDENCE = {"*": 10, "+": 9, "-": 9, "<<": 8, ">>": 8, "&": 5, "^": 4, "|": 3, "&&": 2, "||": 1, "?": 0}
+_PRECEDENCE |= dict.fromkeys(COMPARISONS, 6)
+_BITWISE = ("&", "|", "^")
+
+_Text = tuple[str, int]
+"""With the precedence of its outermost operator."""
+
+
+@dataclass
+class _Context:
+    """Nodes that Verilog computes at one width."""
+
+    signed: bool
+    missing_width: int = 0
+    """The width that it needs and that no leaf has, until some constant has been given it."""
+
+
+class Printer:
+    """Prints with the names that two namings give to inputs and to outputs."""
+
+    def __init__(self, inputs: Naming, outputs: Naming) -> None:
+        self._inputs, self._outputs = inputs, outputs
+
+    def text(self, expression: Expression, width: int) -> str:
+        """An expression that has the right value when it is assigned to `width` bits."""
+        return self._together([expression], width, is_exact=False)[0][0]
+
+    def statement(self, target: str, expression: Expression, width: int, end: str = ";") -> list[str]:
+        """The lines of an assignment. A choice among several cases becomes a case statement."""
+        if not isinstance(expression, Operation) or expression.operator != "case":
+            return [f"{target} = {self.text(expression, width)}{end}"]
+        lines = [f"case ({self._alone(expression.arguments[0])[0]})"]
+        *arms, (default, last_values) = _arms(expression)
+        labels = [", ".join(map(str, values)) for _, values in arms]
+        labels.append(str(last_values[0]) if len(last_values) == 1 else "default")
+        for label, arm in zip(labels, [*(arm for arm, _ in arms), default], strict=True):
+            first, *rest = self.statement(target, arm, width, end)
+            lines += [f"  {label}: {first}", *(f"  {line}" for line in rest)]
+        return [*lines, "endcase"]
+
+    def _alone(self, expression: Expression) -> _Text:
+        """A leaf or a condition, where its surroundings do not set its width."""
+        return self._together([expression], 0, is_exact=False)[0]
+
+    def _together(self, roots: Sequence[Expression], width: int, is_exact: bool) -> list[_Text]:
+        members = [member for root in roots for member in _members(root)]
+        exact = [node.arguments[0] for node in members if isinstance(node, Operation) and node.operator == ">>"]
+        ranges = [bounds(node) for node in [*exact, *(roots if is_exact else ())]]
+        signed = any(low < 0 for low, _ in ranges) or any(getattr(node, "signed", False) for node in members)
+        needed = max((width_of(min(low, -signed), high) for low, high in ranges), default=0)
+        natural = max(width, *(_own_width(node, signed) for node in members))
+        context = _Context(signed, needed if needed > natural else 0)
+        if context.missing_width and not any(isinstance(node, Constant) for node in members):
+            roots = [_with_constant(roots[0]), *roots[1:]]
+        return [self._node(root, context) for root in roots]
+
+    def _node(self, node: Expression, context: _Context, in_hex: bool = False) -> _Text:
+        if isinstance(node, Constant):
+            return _number(node.value, context, in_hex)
+        if not isinstance(node, Operation) or node.operator in (*CONDITIONS, "concat"):
+            text, level = self._unsigned(node)
+            if getattr(node, "signed", False):
+                return f"$signed({text})", _LEAF
+            return (f"$signed({{1'b0, {text}}})", _LEAF) if context.signed else (text, level)
+        operator, arguments = node.operator, node.arguments
+        if operator == "case":
+            return self._node(_chain(node), context)
+        if operator in ("neg", "~"):
+            return "~-"[operator == "neg"] + _within(self._node(arguments[0], context), _LEAF), _UNARY
+        if operator == "?":
+            condition = _within(self._alone(arguments[0]), 1)
+            chosen, other = (self._node(arm, context) for arm in arguments[1:])
+            return f"{condition} ? {_within(chosen, 1)} : {other[0]}", 0
+        left = self._node(arguments[0], context, operator in _BITWISE)
+        if operator in ("<<", ">>"):
+            symbol = ">>>" if operator == ">>" and context.signed else operator
+            return f"{_within(left, _UNARY)} {symbol} {self._alone(arguments[1])[0]}", _PRECEDENCE[operator]
+        right, level = self._node(arguments[1], context, operator in _BITWISE), _PRECEDENCE[operator]
+        if operator in _BITWISE:
+            # Few readers know how these rank, so anything but a chain of one operator gets parentheses.
+            return (
+                f"{_within(left, level if left[1] == level else _UNARY)} {operator} {_within(right, _LEAF, '~')}",
+                level,
+            )
+        symbol = "*" if operator == "*" else f" {operator} "
+        return f"{_within(left, level)}{symbol}{_within(right, level + 1, '~')}", level
+
+    def _unsigned(self, node: Operand | Reference | Operation) -> _Text:
+        """The nodes whose width and sign are their own."""
+        if isinstance(node, Operand):
+            return self._inputs.text(node.bits), _LEAF
+        if isinstance(node, Reference):
+            return self._outputs.text(node.outputs[node.low :][: node.width]), _LEAF
+        operator, arguments = node.operator, node.arguments
+        if operator == "concat":
+            bits = [f"1'b{bit.value}" if isinstance(bit, Constant) else self._alone(bit)[0] for bit in arguments]
+            return "{" + ", ".join(reversed(bits)) + "}", _LEAF
+        if operator == "parity":
+            assert isinstance(arguments[0], Operand)
+            return self._inputs.parity(arguments[0].bits), _PRECEDENCE["|"] - 1
+        if operator == "!":
+            return "!" + _within(self._alone(arguments[0]), _LEAF), _UNARY
+        level = _PRECEDENCE[operator]
+        if operator in COMPARISONS:
+            return f" {operator} ".join(_within(side, 8) for side in self._together(arguments, 0, True)), level
+        sides = [self._alone(argument) for argument in arguments]
+        chained = [isinstance(argument, Operation) and argument.operator == operator for argument in arguments]
+        return f" {operator} ".join(_within(s, level if c else 6) for s, c in zip(sides, chained, strict=True)), level
+
+
+def _within(text: _Text, least: int, unary: str | None = None) -> str:
+    """Parenthesised if it binds less than `least`. If `unary` is given, no other unary operator may lead it."""
+    if unary is not None and text[1] == _UNARY:
+        return text[0] if text[0].startswith(unary) else f"({text[0]})"
+    return text[0] if text[1] >= least else f"({text[0]})"
+
+
+def _members(node: Expression) -> Iterator[Expression]:
+    """The nodes that share this one's width."""
+    yield node
+    if isinstance(node, Operation) and node.operator not in (*CONDITIONS, "concat"):
+        shared = {"<<": slice(1), ">>": slice(1), "?": slice(1, None), "case": slice(1, None)}
+        for argument in node.arguments[shared.get(node.operator, slice(None))]:
+            yield from _members(argument)
+
+
+def _own_width(node: Expression, signed: bool) -> int:
+    """At least what the node's text brings to the width."""
+    if isinstance(node, Constant):
+        # A mask is written with just the bits that it has.
+        return abs(node.value).bit_length() + signed if abs(node.value) >= _LEAST_HEX else _UNSIZED
+    return 0 if isinstance(node, Operation) else node.width + (signed and not node.signed)
+
+
+_LEAST_HEX = 10
+
+
+def _number(value: int, context: _Context, in_hex: bool) -> _Text:
+    magnitude, sign = abs(value), "s" * context.signed
+    width = max(magnitude.bit_length() + context.signed, context.missing_width)
+    is_sized, context.missing_width = context.missing_width or magnitude >> _UNSIZED - 1, 0
+    if magnitude >= _LEAST_HEX and (in_hex or magnitude >> _UNSIZED - 1):
+        text = f"{-(-width // 4) * 4}'{sign}h{magnitude:x}"
+    else:
+        text = f"{max(width, _UNSIZED)}'{sign}d{magnitude}" if is_sized else str(magnitude)
+    return (f"-{text}", _UNARY) if value < 0 else (text, _LEAF)
+
+
+def _with_constant(root: Expression) -> Expression:
+    """The same value, with a zero that can carry a width."""
+    if isinstance(root, Operation) and root.operator == ">>":
+        return apply(">>", apply("+", root.arguments[0], 0), root.arguments[1])
+    return apply("+", root, 0)
+
+
+def _arms(case: Operation) -> list[tuple[Expression, list[int]]]:
+    """Each distinct arm, with its selector's values. The last has the most."""
+    values: dict[Expression, list[int]] = {}
+    for value, arm in enumerate(case.arguments[1:]):
+        values.setdefault(arm, []).append(value)
+    default = max(reversed(values), key=lambda arm: len(values[arm]))
+    return sorted(values.items(), key=lambda item: item[0] == default)
+
+
+def _chain(case: Operation) -> Expression:
+    *arms, (chain, _) = _arms(case)
+    for arm, values in reversed(arms):
+        chain = apply("?", fold("||", (apply("==", case.arguments[0], value) for value in values)), arm, chain)
+    return chain
