@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from os import PathLike
 from typing import Any
 
-__all__ = ["InputError", "NporacleError", "SolverError", "TargetError", "UsageError", "unknown_name"]
+__all__ = ["Contradiction", "InputError", "NporacleError", "SolverError", "TargetError", "UsageError", "unknown_name"]
 
 
 class NporacleError(Exception):
@@ -37,6 +37,17 @@ class SolverError(NporacleError):
 
 class TargetError(NporacleError):
     """The target failed to answer, contradicted itself, or broke a promise that the learner relies on."""
+
+
+class Contradiction(TargetError):
+    """One input got two answers. Its arguments are the input and the two answers, as strings of bits."""
+
+    def __str__(self) -> str:
+        point, before, now = self.args
+        return (
+            f"the target contradicts itself: on input {point} it answered {before}, and later {now}. "
+            "A device with state or noise is not a function of its inputs"
+        )
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> UsageError:

@@ -74,6 +74,11 @@ class Ledger:
     def seconds(self) -> float:
         return time.monotonic() - self._start
 
+    @property
+    def is_late(self) -> bool:
+        """Whether the deadline has passed."""
+        return time.monotonic() >= self.deadline
+
     def check_deadline(self) -> None:
         """Call this from any loop that can run for a second without asking a query."""
         if time.monotonic() >= self.deadline:

@@ -136,7 +136,18 @@ def learn(
                     progress(step, ledger.queries)
 
             may_fork = isinstance(box, CircuitTarget) and asked.is_exact and not ledger.limits
-            context = Context(asked, run.outputs, concepts, oracles, ledger, learner_rng, report, may_fork)
+            context = Context(
+                asked,
+                run.outputs,
+                concepts,
+                oracles,
+                ledger,
+                learner_rng,
+                report,
+                may_fork,
+                run.input_names,
+                run.output_names,
+            )
             for learned in algorithm.run(context, settings):
                 run.learned |= dict.fromkeys(learned.outputs, learned)
             if bias is not None and not distribution.is_uniform and not ledger.queries.example:

@@ -12,18 +12,16 @@ import time
 from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from nporacle.bench.job import Job
-from nporacle.oracle.worker import describe_exit
-from nporacle.runtime.child import Child
+from nporacle.runtime.child import Crashed, Fork, ready
 
 _PACKAGES = ("nporacle", "python-sat", "pycryptosat", "pycosat", "highspy", "numpy", "numba", "scipy")
-_WATCH_SECONDS = 0.1
 # A run stops itself at its timeout and keeps its counts. It is killed only if it overstays by this much.
 _GRACE_SECONDS = 2.0
 
@@ -40,22 +38,22 @@ def serve(worker: Connection) -> None:
 
 
 def _supervise(job: Job, worker: Connection) -> dict[str, Any]:
-    start, peak, child = time.monotonic(), 0, Child(partial(_live, job))
+    start, peak, child = time.monotonic(), 0, Fork(partial(_live, job))
+
+    def watch() -> None:
+        nonlocal peak
+        if ready([worker], 0):
+            raise EOFError
+        peak = max(peak, _megabytes_in_use())
+        if peak > job.megabytes or time.monotonic() - start > job.timeout + _GRACE_SECONDS:
+            raise TimeoutError
+
     try:
-        outcome: dict[str, Any] = {}
-        while not outcome and peak <= job.megabytes:
-            ready = wait([child.connection, worker], _WATCH_SECONDS)
-            if worker in ready:
-                raise EOFError
-            if ready:
-                try:
-                    outcome = child.connection.recv()
-                except (EOFError, OSError):
-                    outcome = {"outcome": "crash", "reason": describe_exit(child.stop())}
-            elif time.monotonic() - start > job.timeout + _GRACE_SECONDS:
-                outcome = {"outcome": "timeout", "reason": f"killed {_GRACE_SECONDS:g} s after the time limit"}
-            else:
-                peak = max(peak, _megabytes_in_use())
+        outcome = child.receive(watch)
+    except Crashed as ending:
+        outcome = {"outcome": "crash", "reason": str(ending)}
+    except TimeoutError:
+        outcome = {"outcome": "timeout", "reason": f"killed {_GRACE_SECONDS:g} s after the time limit"}
     finally:
         child.stop()
     peak = max(peak, outcome.get("megabytes", 0))

@@ -11,6 +11,7 @@ from typing import Any, cast
 from distributed import Reschedule, Worker, WorkerPlugin, get_worker
 
 from nporacle.errors import UsageError
+from nporacle.runtime.child import Program
 
 __all__ = ["Servers", "perform"]
 
@@ -18,22 +19,12 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 _ATTEMPTS = 2
 
 
-class _Server:
+class _Server(Program):
     def __init__(self) -> None:
         self.connection, far_end = Pipe()
         with far_end:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "nporacle.bench.server", str(far_end.fileno())],
-                stdin=subprocess.DEVNULL,
-                pass_fds=[far_end.fileno()],
-                env=os.environ | _ONE_THREAD,
-                # Ctrl-C is for the driver, which must not record the runs that it cuts short as crashes.
-                start_new_session=True,
-            )
-
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.wait()
+            command = [sys.executable, "-P", "-m", "nporacle.bench.server", str(far_end.fileno())]
+            super().__init__(command, [far_end.fileno()], stdin=subprocess.DEVNULL, env=os.environ | _ONE_THREAD)
 
 
 class Servers(WorkerPlugin):

@@ -5,13 +5,16 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Bits", "Words", "all_points", "bit_string", "random_points", "word_rows"]
+__all__ = ["Bits", "Rows", "Words", "all_points", "bit_string", "pack_rows", "random_points", "unpack_rows"]
 
 Bits = NDArray[np.bool_]
 """One vector, or a batch with one vector a row."""
 
 Words = NDArray[np.uint64]
 """A packed batch: one row a signal, and vector `64 * j + k` in bit `k` of column `j`."""
+
+Rows = NDArray[np.uint64]
+"""Its transpose: one row a vector, and signal `64 * j + k` in bit `k` of column `j`."""
 
 
 def all_points(inputs: int, start: int = 0, stop: int | None = None) -> Bits:
@@ -28,6 +31,21 @@ def random_points(rng: np.random.Generator, count: int, inputs: int) -> Bits:
     """Uniformly random input vectors."""
     packed = rng.integers(0, 256, (count, (inputs + 7) // 8), dtype=np.uint8)
     return np.unpackbits(packed, axis=1, count=inputs).view(np.bool_)
+
+
+def pack_rows(bits: Bits) -> Rows:
+    """Each vector packed into `width // 64 + 1` words of its own, padded with zeros."""
+    count, width = bits.shape
+    packed = np.zeros((count, 8 * (width // 64 + 1)), np.uint8)
+    packed[:, : (width + 7) // 8] = np.packbits(bits, axis=1, bitorder="little")
+    return packed.view(np.uint64)
+
+
+def unpack_rows(rows: Rows, width: int) -> Bits:
+    """The inverse of `pack_rows`."""
+    return np.unpackbits(np.ascontiguousarray(rows).view(np.uint8), axis=1, count=width, bitorder="little").view(
+        np.bool_
+    )
 
 
 def word_rows(rows: Bits, bitorder: Literal["big", "little"]) -> NDArray[np.uint64]:

@@ -6,7 +6,7 @@ from math import isqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from nporacle.circuits.bits import word_rows
+from nporacle.circuits.bits import pack_rows, unpack_rows
 from nporacle.errors import UsageError
 
 __all__ = ["Field", "Matrix"]
@@ -64,9 +64,9 @@ class Field:
             pivots.append(column)
         rows = rows[: len(pivots)]
         if self.prime == 2:
-            rows = np.unpackbits(rows.view(np.uint8), axis=1, count=matrix.shape[1], bitorder="little")
+            rows = unpack_rows(rows, matrix.shape[1])
         return rows.astype(np.int64), pivots
 
 
 def _packed(matrix: np.ndarray) -> NDArray[np.uint64]:
-    return word_rows(matrix & 1 == 1, "little")
+    return pack_rows(matrix & 1 == 1)

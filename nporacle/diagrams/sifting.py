@@ -33,7 +33,7 @@ class Sifter:
     def __init__(self, diagram: Diagram, ledger: Ledger) -> None:
         self._ledger, self._roots = ledger, diagram.roots
         self.order = list(diagram.order)
-        self.twists: list[tuple[int, int]] = []
+        self.substitutions: list[tuple[int, int]] = []
         """Each (a, b) says that variable a has been replaced by a ⊕ b."""
         self.work = 0
         """Nodes visited so far."""
@@ -73,7 +73,7 @@ class Sifter:
         for step in log[side, :length].tolist():
             upper = step >> 1
             if step & 1:
-                self.twists.append((order[upper], order[upper + 1]))
+                self.substitutions.append((order[upper], order[upper + 1]))
             else:
                 order[upper], order[upper + 1] = order[upper + 1], order[upper]
         if is_cramped:

@@ -1,9 +1,6 @@
 """The spelling of a class on the command line."""
 
-import sys
 from dataclasses import fields
-from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 from nporacle.encodings.concept_class import ConceptClass
@@ -13,6 +10,7 @@ from nporacle.encodings.normal_forms import CNF, DNF
 from nporacle.encodings.thresholds import Thresholds
 from nporacle.encodings.trees import DecisionTrees
 from nporacle.errors import UsageError, unknown_name
+from nporacle.runtime.loader import Parts
 
 __all__ = ["CLASSES", "parse_class"]
 
@@ -29,9 +27,8 @@ def parse_class(spec: str) -> ConceptClass:
     """
     name, *parts = [part.strip() for part in spec.replace(":", ",").split(",")]
     if name.lower() not in CLASSES:
-        if len(parts) == 1 and parts[0].isidentifier() and ":" in spec:
-            return _import_class(spec)
-        raise unknown_name("concept class", name, CLASSES)
+        is_import = len(parts) == 1 and parts[0].isidentifier() and ":" in spec
+        return Parts("concept class", "classes", ConceptClass, CLASSES).find(spec if is_import else name)
     kind = CLASSES[name.lower()]
     defaults = {field.name: field.default for field in fields(kind)}
     values: dict[str, int] = {}
@@ -49,17 +46,3 @@ def parse_class(spec: str) -> ConceptClass:
             needs = "no value" if defaults[option] is False else f"a whole number, as in {option}=3"
             raise UsageError(f"in class {spec!r}, {option} takes {needs}")
     return kind(**values)
-
-
-def _import_class(spec: str) -> ConceptClass:
-    sys.path.append(str(Path.cwd()))
-    try:
-        found = resolve_name(spec)
-        concept_class = found() if isinstance(found, type) else found
-    except Exception as error:
-        raise UsageError(f"cannot load the concept class {spec!r}: {error} (built in: {', '.join(CLASSES)})") from error
-    finally:
-        sys.path.remove(str(Path.cwd()))
-    if not isinstance(concept_class, ConceptClass):
-        raise UsageError(f"{spec} is not a nporacle.ConceptClass")
-    return concept_class

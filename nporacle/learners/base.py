@@ -53,6 +53,9 @@ class Context:
     report: Callable[[Progress], None]
     may_fork: bool = False
     """Whether a forked process may ask its own copy of the teacher: so for a netlist, if no count is limited."""
+    input_names: Sequence[str] = ()
+    output_names: Sequence[str] = ()
+    """The ports' names. They may suggest words, which queries must confirm."""
 
     def groups(self) -> list[Outputs]:
         """The outputs, in the groups that are learned together."""
@@ -85,6 +88,8 @@ class Learned:
     """JSON values for the output's entry in the run record."""
     notes: Sequence[str] = ()
     """What the user must be told, such as a shortcut that voids a guarantee."""
+    words: Sequence[Any] = ()
+    """Formulas for some of the outputs, each a `nporacle.words.Word`."""
 
     @classmethod
     def accepted(cls, outputs: Outputs, circuit: Circuit, answer: Accepted, **rest: Any) -> "Learned":

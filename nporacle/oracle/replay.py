@@ -20,9 +20,8 @@ from nporacle.oracle.dump import read_query
 from nporacle.oracle.registry import SolverSpec, find_solver
 from nporacle.oracle.session import Call, Solver
 from nporacle.oracle.verification import Verifier
-from nporacle.oracle.worker import describe_exit
 from nporacle.oracle.xor import normal_xor, xor_clauses
-from nporacle.runtime.child import Child
+from nporacle.runtime.child import Crashed, Fork, ready
 
 __all__ = ["Replay", "Score", "replay"]
 
@@ -124,17 +123,17 @@ class _Lane:
 
     def __init__(self, solver: Solver) -> None:
         self.solver = solver
-        self._child: Child | None = None
+        self._child: Fork | None = None
 
     def ask(self, call: Call, timeout: float) -> _Reply:
-        child = self._child = self._child or Child(partial(_serve, self.solver))
+        child = self._child = self._child or Fork(partial(_serve, self.solver))
+        child.send(call)
         try:
-            child.connection.send(call)
-            if child.connection.poll(timeout):
-                return child.connection.recv()
+            if ready([child.connection], timeout):
+                return child.receive()
             reply = _Reply("timeout")
-        except (EOFError, OSError):
-            reply = _Reply("failed", reason=f"solver {self.solver.name!r} crashed ({describe_exit(child.stop())})")
+        except Crashed as ending:
+            reply = _Reply("failed", reason=f"solver {self.solver.name!r} crashed ({ending})")
         self.close()
         return reply
 

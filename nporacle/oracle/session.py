@@ -57,7 +57,7 @@ class Session:
             if isinstance(reply, Model) and not self._verifier:
                 return reply
             return (self._verifier or Verifier(self._solver.name)).model(reply, call.assumptions)
-        except SolverError:
+        except (SolverError, MemoryError):
             raise
         except Exception as error:
             raise SolverError(f"solver {self._solver.name!r} failed: {type(error).__name__}: {error}") from error

@@ -4,7 +4,6 @@ The child is forked. It therefore starts in milliseconds, can take over a solver
 that its parent does, even one from a notebook.
 """
 
-import signal
 from functools import partial
 from multiprocessing.connection import Connection
 
@@ -12,11 +11,9 @@ from nporacle.errors import SolverError
 from nporacle.ledger import Ledger
 from nporacle.oracle.answers import Model, Verdict
 from nporacle.oracle.session import Call, Session, Solver
-from nporacle.runtime.child import Child, poller
+from nporacle.runtime.child import Crashed, Fork, describe_exit
 
-__all__ = ["Worker"]
-
-_POLL_MILLISECONDS = 50
+__all__ = ["Worker", "describe_exit"]
 
 
 class Worker:
@@ -26,23 +23,19 @@ class Worker:
         self._name = solver.name
         self._is_new_formula = False
         try:
-            self._child = Child(partial(_serve, solver, session))
+            self._child = Fork(partial(_serve, solver, session))
         except OSError as error:
             raise SolverError(f"cannot start a process for solver {solver.name!r}: {error.strerror}") from error
-        self._connection = self._child.connection
-        self._replies = poller(self._connection)
 
     def solve(self, call: Call, ledger: Ledger) -> Model | Verdict:
         """As `Session.solve`. After any exception the worker is fit only to be stopped."""
+        self._child.send((self._is_new_formula, *call))
+        self._is_new_formula = False
         try:
-            self._connection.send((self._is_new_formula, *call))
-            self._is_new_formula = False
-            while not self._replies.poll(_POLL_MILLISECONDS):
-                ledger.check_deadline()
-            reply = self._connection.recv()
-        except (EOFError, OSError):
-            raise SolverError(f"solver {self._name!r} crashed ({describe_exit(self._child.stop())})") from None
-        if isinstance(reply, SolverError):
+            reply = self._child.receive(ledger.check_deadline)
+        except Crashed as ending:
+            raise SolverError(f"solver {self._name!r} crashed ({ending})") from None
+        if isinstance(reply, Exception):
             raise reply
         return reply
 
@@ -55,11 +48,6 @@ class Worker:
         self._child.stop()
 
 
-def describe_exit(status: int) -> str:
-    """Words for an exit status as `subprocess` gives it."""
-    return f"exit status {status}" if status >= 0 else f"signal {-status}: {signal.strsignal(-status)}"
-
-
 def _serve(solver: Solver, session: Session, connection: Connection) -> None:
     while True:
         is_new_formula, *call = connection.recv()
@@ -68,5 +56,5 @@ def _serve(solver: Solver, session: Session, connection: Connection) -> None:
             session = Session(solver)
         try:
             connection.send(session.solve(Call(*call)))
-        except SolverError as error:
+        except (SolverError, MemoryError) as error:
             connection.send(error)

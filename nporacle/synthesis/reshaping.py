@@ -23,7 +23,7 @@ def reshaped(diagram: Diagram, inputs: int, ledger: Ledger, work: int, linear: b
         sifter = Sifter(diagram, ledger)
         sifter.converge(work, (1, 2), linear)
         work -= sifter.work
-        for changed, other in sifter.twists:
+        for changed, other in sifter.substitutions:
             signals[changed] = circuit.xor(signals[changed], signals[other])
         diagram = _merged(sifter.diagram().trimmed(), circuit, signals)
     circuit.add_outputs(diagram.build(circuit, signals))

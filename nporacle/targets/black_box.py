@@ -14,7 +14,6 @@ __all__ = ["MAX_INPUTS", "BlackBox"]
 
 MAX_INPUTS = 100_000
 # Later answers are compared with those remembered, but not remembered themselves.
-_REMEMBERED_ANSWERS = 1 << 21
 _REMEMBERED_BYTES = 1 << 26
 
 
@@ -46,6 +45,6 @@ class BlackBox(Target):
             return np.zeros((0, len(self.output_names)), np.bool_)
         answers = np.concatenate(list(self.stream(points)))
         seen = self._seen = self._seen or AnswerTable(points.shape[1], answers.shape[1])
-        has_room = seen.size < min(_REMEMBERED_ANSWERS, _REMEMBERED_BYTES // seen.width)
-        seen.add(seen.pack(points, answers), keep=has_room)
+        has_room = seen.nbytes < _REMEMBERED_BYTES
+        seen.add(points, answers, keep=has_room)
         return answers

@@ -16,7 +16,7 @@ from nporacle.errors import InputError, TargetError
 from nporacle.formats.source import MAX_PORTS, decode, parse_count, quote, read_text
 from nporacle.targets.black_box import BlackBox
 from nporacle.targets.identity import command_identity
-from nporacle.targets.process import POLL_MILLISECONDS, SEPARATORS, Child, check_answer_timeout, split_command
+from nporacle.targets.process import POLL_MILLISECONDS, SEPARATORS, BoxProcess, check_answer_timeout, split_command
 
 __all__ = ["IccadTarget", "read_io_info"]
 
@@ -56,13 +56,13 @@ class IccadTarget(BlackBox):
         with TemporaryDirectory(prefix="nporacle-") as folder:
             patterns, answers = Path(folder, "in_pat.txt"), Path(folder, "io_rel.txt")
             patterns.write_bytes(_patterns(self.input_names, points))
-            child = Child([*self._command, str(patterns), str(answers)], subprocess.DEVNULL)
+            child = BoxProcess([*self._command, str(patterns), str(answers)], subprocess.DEVNULL)
             try:
                 yield from self._follow(child, answers, relation)
             finally:
-                child.stop(gently=False)
+                child.close(gently=False)
 
-    def _follow(self, child: Child, path: Path, relation: "_Relation") -> Iterator[Bits]:
+    def _follow(self, child: BoxProcess, path: Path, relation: "_Relation") -> Iterator[Bits]:
         """Read the answers as they are written, so that those before a crash are kept."""
         offset, since, status = 0, time.monotonic(), None
         poller = select.poll()
@@ -70,7 +70,7 @@ class IccadTarget(BlackBox):
         while status is None:
             self._ledger.check_deadline()
             is_silent = bool(poller.poll(POLL_MILLISECONDS)) and not child.drain()
-            status = child.status(POLL_MILLISECONDS / 1000 if is_silent else 0)
+            status = child.wait(POLL_MILLISECONDS / 1000 if is_silent else 0)
             text = b""
             with suppress(FileNotFoundError), path.open("rb") as file:
                 file.seek(offset)

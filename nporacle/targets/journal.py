@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from nporacle.circuits import Bits
-from nporacle.circuits.answers import AnswerTable, Contradiction
-from nporacle.errors import InputError, UsageError
+from nporacle.circuits.answers import AnswerTable
+from nporacle.errors import Contradiction, InputError, UsageError
 from nporacle.ledger import Ledger
 from nporacle.targets.black_box import BlackBox
 from nporacle.targets.journal_file import Header, JournalFile
@@ -86,9 +86,9 @@ class JournalledTarget(Target):
             raise InputError(self._path, cause)
         self._table = AnswerTable(header.inputs, header.outputs)
         try:
-            for rows in file.read_rows(self._table.width):
+            for points, answers in file.read_rows(header):
                 ledger.check_deadline()
-                self._table.add(rows)
+                self._table.add(points, answers)
         except Contradiction as error:
             raise InputError(self._path, f"this journal cannot be replayed, since {error}") from None
         self._inherited = self._table.size
@@ -106,9 +106,8 @@ class JournalledTarget(Target):
                 steady = {part: digest for part, digest in self._identity.items() if now.get(part) == digest}
                 self._file.begin(Header(points.shape[1], answers.shape[1], steady))
                 self._table = AnswerTable(points.shape[1], answers.shape[1])
-            rows = self._table.pack(points[done : done + len(answers)], answers)
-            self._file.append(rows)
-            self._table.add(rows)
+            self._file.append(points[done : done + len(answers)], answers)
+            self._table.add(points[done : done + len(answers)], answers)
             pieces.append(answers)
             done += len(answers)
         return np.concatenate(pieces)

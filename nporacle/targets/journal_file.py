@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import PositiveInt, TypeAdapter, ValidationError
 
-from nporacle.circuits.answers import Packed
+from nporacle.circuits import Bits
 from nporacle.errors import InputError
 
 __all__ = ["Header", "JournalFile"]
@@ -67,14 +67,17 @@ class JournalFile:
         except ValidationError:
             raise InputError(self._path, "the journal's header is damaged", 2) from None
 
-    def read_rows(self, width: int) -> Iterator[Packed]:
+    def read_rows(self, header: Header) -> Iterator[tuple[Bits, Bits]]:
         """The answers after the header. A torn end is then cut away, so that new records line up."""
+        key = (header.inputs + 7) // 8
+        width = key + (header.outputs + 7) // 8
         size, end, count = width + 2, self._file.tell(), 0
         while len(block := self._file.read(size * (_BYTES_PER_READ // size + 1))) >= size:
             records = np.frombuffer(block, np.uint8, len(block) // size * size).reshape(-1, size)
             is_sound = (_checksums(records[:, :width]) == records[:, width:]).all(axis=1)
             sound = len(records) if is_sound.all() else int(is_sound.argmin())
-            yield records[:sound, :width].copy()
+            bits = np.unpackbits(records[:sound, :width], axis=1).view(np.bool_)
+            yield bits[:, : header.inputs], bits[:, 8 * key : 8 * key + header.outputs]
             end, count = end + sound * size, count + sound
             if sound < len(records):
                 # A power cut can leave any number of zeros.
@@ -90,7 +93,8 @@ class JournalFile:
             self._file.truncate(0)
         self._write(_FIRST_LINE + json.dumps(asdict(header)).encode() + b"\n")
 
-    def append(self, rows: Packed) -> None:
+    def append(self, points: Bits, answers: Bits) -> None:
+        rows = np.hstack([np.packbits(points, axis=1), np.packbits(answers, axis=1)])
         self._write(np.concatenate([rows, _checksums(rows)], axis=1).tobytes())
 
     def close(self) -> None:
@@ -115,7 +119,7 @@ class JournalFile:
             raise InputError(self._path, f"cannot {action} the journal: {error.strerror}") from error
 
 
-def _checksums(rows: Packed) -> Packed:
+def _checksums(rows: np.ndarray) -> np.ndarray:
     """Odd weights show any change to one byte, and the constant shows a record of zeros."""
     weights = (np.arange(1, 2 * rows.shape[1], 2) * 40503).astype(np.uint16)
     return (rows @ weights + np.uint16(1)).astype("<u2").view(np.uint8).reshape(-1, 2)

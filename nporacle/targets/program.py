@@ -14,7 +14,7 @@ from nporacle.errors import TargetError, UsageError
 from nporacle.formats.source import MAX_PORTS, quote
 from nporacle.targets.black_box import MAX_INPUTS, BlackBox
 from nporacle.targets.identity import command_identity
-from nporacle.targets.process import POLL_MILLISECONDS, SEPARATORS, Child, check_answer_timeout, split_command
+from nporacle.targets.process import POLL_MILLISECONDS, SEPARATORS, BoxProcess, check_answer_timeout, split_command
 
 __all__ = ["ProgramTarget"]
 
@@ -103,7 +103,7 @@ class _Line:
             theirs.callback(os.close, stdout)
             ours.callback(os.close, self._replies)
             tty.setraw(stdout)
-            self.child = Child(command, stdin, stdout)
+            self.child = BoxProcess(command, stdin, stdout)
             ours.pop_all()
         os.set_blocking(self._queries, False)
         self._sources = [self._replies, self.child.diagnostics]
@@ -139,7 +139,7 @@ class _Line:
     def close(self, *, gently: bool) -> None:
         os.close(self._queries)
         try:
-            self.child.stop(gently=gently)
+            self.child.close(gently=gently)
         finally:
             os.close(self._replies)
 

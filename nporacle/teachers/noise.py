@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nporacle.circuits import Bits, Circuit
-from nporacle.circuits.bits import word_rows
+from nporacle.circuits.bits import pack_rows
 from nporacle.errors import UsageError
 from nporacle.teachers.interface import Accepted, Example, Teacher
 
@@ -28,7 +28,7 @@ class NoisyTeacher:
 
     def membership(self, points: Bits) -> Bits:
         hashes = np.full(len(points), self._keys[0])
-        for words in word_rows(points, "big").T:
+        for words in pack_rows(points).T:
             hashes = _mix(hashes ^ words)
         flips = _mix(hashes[:, None] ^ self._keys[1:]) < np.uint64(self.noise * 2.0**64)
         return self._teacher.membership(points) ^ flips

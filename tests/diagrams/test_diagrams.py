@@ -61,17 +61,17 @@ def test_layers_hold_the_distinct_cofactors_up_to_negation(seed):
 
 
 @given(seeds)
-def test_linear_sifting_keeps_the_functions_of_the_twisted_variables(seed):
+def test_linear_sifting_keeps_the_functions_of_the_substituted_variables(seed):
     rng = np.random.default_rng(seed)
     table, points = rng.random((256, 2)) < 0.5, all_points(8)
     sifter = Sifter(Diagram.of_table(table), Ledger())
     sifter.converge(10**9, linear=True)
-    for changed, other in sifter.twists:
+    for changed, other in sifter.substitutions:
         points[:, changed] ^= points[:, other]
     assert (sifter.diagram().evaluate(points) == table).all()
 
 
-def test_sifting_pairs_the_bits_of_a_comparator_and_twists_join_them():
+def test_sifting_pairs_the_bits_of_a_comparator_and_substitutions_join_them():
     diagram = in_order(equality(9), range(18))
     assert diagram.decisions > 1500
     sifter = Sifter(diagram, Ledger())

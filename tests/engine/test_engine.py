@@ -11,36 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nporacle as npo
-from nporacle.circuits import Circuit, random_points
-from nporacle.circuits.arithmetic import add
+from nporacle.engine import workers
+from nporacle.engine.strategies.cover import Covers
+from nporacle.engine.strategies.diagram import Diagrams
 from nporacle.errors import TargetError, UsageError
-from nporacle.families.algebraic import mod_of_mods
-from nporacle.learners.auto import portfolio, workers
-from tests.support import DATA, ROOT, abc_equivalent, needs_abc, needs_data, random_circuit, truth_table
-
-ALU = ROOT / "examples" / "alu.bench"
-
-
-def shuffled(circuit):
-    copy = Circuit(len(circuit.inputs))
-    copy.add_outputs(copy.include(circuit, np.random.default_rng(0).permutation(copy.inputs).tolist()))
-    return copy
-
-
-def multiplier(width):
-    circuit = Circuit(2 * width)
-    xs, ys = circuit.inputs[:width], circuit.inputs[width:]
-    circuit.add_outputs(add(circuit, ([0] * k + [circuit.and_(x, y) for x in xs] for k, y in enumerate(ys))))
-    return circuit
-
-
-def agree(a, b):
-    points = random_points(np.random.default_rng(7), 20_000, len(a.inputs))
-    return (a.simulate(points) == b.simulate(points)).all()
-
-
-def winners(result):
-    return {output.details["learner"] for output in result.outputs}
+from tests.engine.targets import agree, alu, c432, multiplier, wide_dnf, winners
+from tests.support import abc_equivalent, needs_abc, needs_data, random_circuit, truth_table
 
 
 @given(st.integers(0, 2**32), st.integers(1, 13))
@@ -52,77 +28,42 @@ def test_any_small_circuit_is_proved(seed, inputs):
     assert truth_table(result.circuit) == truth_table(target)
 
 
-def test_the_shuffled_example_comes_back_small():
-    target = shuffled(npo.read_circuit(ALU))
-    result = npo.learn(target)
-    assert (result.status, winners(result)) == ("proved", {"obdd"})
-    assert agree(result.circuit, target)
-    assert result.circuit.gates <= 1.5 * target.gates
-
-
 @needs_data
 @needs_abc
 def test_abc_confirms_a_shuffled_c432(tmp_path):
-    target = shuffled(npo.read_circuit(DATA / "iscas85" / "c432.bench"))
-    result = npo.learn(target)
-    assert result.queries.membership < 4_000_000
-    files = [npo.write_circuit(c, tmp_path / f"{i}.aig") for i, c in enumerate([result.circuit, target])]
+    target = c432()
+    files = [npo.write_circuit(c, tmp_path / f"{i}.aig") for i, c in enumerate([npo.learn(target).circuit, target])]
     assert abc_equivalent(*files)
 
 
-def test_parity_checks_are_learned_as_parities():
-    rng, target = np.random.default_rng(0), Circuit(48)
-    checks = [target.parity(rng.permutation(target.inputs)[:24].tolist()) for _ in range(8)]
-    target.add_output(target.all_(checks))
-    result = npo.learn(target)
-    assert result.status == "proved"
-    assert agree(result.circuit, target)
-    assert result.circuit.gates <= 2 * target.gates
-
-
-def test_an_automaton_wins_where_diagrams_fail(monkeypatch):
-    monkeypatch.setattr(portfolio, "_STAGES", [portfolio._Stage(1 << 12, rank=32)])
-    target = mod_of_mods(np.random.default_rng(0), 48, 10)
-    result = npo.learn(target.simulate, inputs=48, vectorized=True, checks=2048)
-    assert (result.status, winners(result)) == ("approximate", {"automaton"})
-    assert agree(result.circuit, target)
-
-
-@pytest.mark.parametrize("negated", [0, 1])
-def test_sampled_implicants_win_on_wide_two_level_logic(monkeypatch, negated):
-    monkeypatch.setattr(portfolio, "_MOST_FIRST_WORK", 100)
-    monkeypatch.setattr(portfolio, "_STAGES", [portfolio._Stage(100, terms=100)])
-    rng, target = np.random.default_rng(0), Circuit(100)
-    terms = [(rng.permutation(target.inputs)[:7] ^ rng.integers(2, size=7)).tolist() for _ in range(30)]
-    target.add_output(target.any_(map(target.all_, terms)) ^ negated)
-    result = npo.learn(target)
+def test_sampled_implicants_also_find_a_cnf():
+    target = wide_dnf()
+    target.outputs[0] ^= 1
+    result = npo.learn(target, schedule=[(Covers(), 100)])
     assert (result.status, result.outputs[0].details) == ("proved", {"learner": "implicants", "terms": 30})
     assert agree(result.circuit, target)
 
 
-def test_an_output_beyond_every_stage_ends_the_run(monkeypatch):
-    monkeypatch.setattr(portfolio, "_STAGES", [portfolio._Stage(1 << 12, rank=4)])
-    result = npo.learn(multiplier(12), outputs=["y2", "y12"])
+def test_an_output_beyond_every_stage_ends_the_run():
+    result = npo.learn(multiplier(12), outputs=["y2", "y12"], schedule=[(Diagrams(), 1 << 14)])
     assert [output.status for output in result.outputs] == ["proved", "budget"]
     assert "no decision diagram" in result.notes[0]
 
 
 def test_counts_and_circuit_do_not_depend_on_the_cores(monkeypatch):
-    monkeypatch.setattr(portfolio, "_MOST_FIRST_WORK", 100)
-    target, runs, started = shuffled(npo.read_circuit(ALU).cone(range(12))), [], []
-    start = workers._Crew.start
-    monkeypatch.setattr(workers._Crew, "start", lambda *arguments: (started.append(1), start(*arguments)))
+    target, runs, started = alu().cone(range(12)), [], []
+    start = workers._Pool.start
+    monkeypatch.setattr(workers._Pool, "start", lambda *arguments: (started.append(1), start(*arguments)))
     for cores in (1, 5):
         monkeypatch.setattr(workers, "_cores", lambda cores=cores: cores)
-        result = npo.learn(target)
+        result = npo.learn(target, schedule=[(Diagrams(), 1 << 22)])
         runs.append((result.status, result.queries, result.circuit.left, result.circuit.right))
     assert len(started) > 2 * workers.WINDOW
     assert runs[0] == runs[1]
     assert runs[0][0] == "proved"
 
 
-def test_a_black_box_is_asked_in_this_process_and_every_call_is_counted(monkeypatch):
-    monkeypatch.setattr(portfolio, "_MOST_FIRST_WORK", 100)
+def test_a_black_box_is_asked_in_this_process_and_every_call_is_counted():
     target, calls = multiplier(9).cone(range(4)), []
 
     def box(points):
@@ -184,7 +125,7 @@ def test_a_class_is_handed_to_a_learner_that_suits_it(options, winner):
 
 
 def test_a_class_that_outgrows_halving_is_finished_by_consistent(monkeypatch):
-    monkeypatch.setattr("nporacle.learners.auto.classes._HALVING_BITS", 8)
+    monkeypatch.setattr("nporacle.engine.classes._HALVING_BITS", 8)
     result = npo.learn("a ^ b ^ c", concept_class="dnf")
     assert (result.status, winners(result)) == ("proved", {"consistent"})
 

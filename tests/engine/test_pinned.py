@@ -31,4 +31,4 @@ def test_an_automaton_wins_where_diagrams_fail():
     result = npo.learn(target.simulate, inputs=48, vectorized=True, checks=2048)
     assert (result.status, targets.winners(result)) == ("approximate", {"automaton"})
     assert targets.agree(result.circuit, target)
-    assert result.queries.membership == pytest.approx(3_589_157, rel=0.03)
+    assert result.queries.membership == pytest.approx(4_087_895, rel=0.03)

@@ -73,7 +73,7 @@ def learn_output(
     while max(automaton.ranks) <= most_rank:
         rounds += 1
         context.report(Progress((output,), rounds, f"{automaton.states} states"))
-        points, labels = evidence.points, evidence.labels[:, output]
+        points, labels = evidence.points, evidence.table.column(output)
         if not len(wrong := np.flatnonzero(automaton.evaluate(points) != labels)):
             points = random_points(context.rng, _TESTS_PER_RANK * max(automaton.ranks), inputs)
             wrong = np.flatnonzero(automaton.evaluate(points) != (labels := ask(points)))
@@ -81,7 +81,7 @@ def learn_output(
             point, value = points[wrong[0]], bool(labels[wrong[0]])
         else:
             hypothesis = automaton.circuit(inputs)
-            answer = evidence.challenge(hypothesis, output)
+            answer = evidence.challenge(hypothesis, (output,))
             if isinstance(answer, Accepted):
                 details = {"prime": field.prime, "states": automaton.states, "rank": max(automaton.ranks)}
                 bounds = {"equivalence": equivalence_bound(automaton.ranks)}

@@ -12,16 +12,16 @@ __all__ = ["Coordinates"]
 
 
 class Coordinates:
-    """At first, a coordinate says that its input differs from the background. Twists make it an XOR of several."""
+    """At first, a coordinate says that its input differs from the background. Later it may be an XOR of several."""
 
     def __init__(self, background: Bits) -> None:
         self.background = background
         # The inputs that each coordinate adds up, and the coordinates that each input does.
         self._matrices: tuple[Bits, Bits] | None = None
 
-    def twist(self, twists: Iterable[tuple[int, int]]) -> None:
+    def substitute(self, substitutions: Iterable[tuple[int, int]]) -> None:
         """For each (a, b) in turn, replace coordinate a by a ⊕ b."""
-        for a, b in twists:
+        for a, b in substitutions:
             size = len(self.background)
             forms, inverse = self._matrices = self._matrices or (
                 np.eye(size, dtype=np.bool_),

@@ -1,11 +1,9 @@
 """What the outputs of one target share: labelled points, and the diagrams learned so far."""
 
-import copy
-from typing import Self
-
-import numpy as np
+from collections.abc import Sequence
 
 from nporacle.circuits import Bits, Circuit, random_points
+from nporacle.circuits.answers import AnswerTable
 from nporacle.diagrams import Diagram
 from nporacle.learners.base import Context
 from nporacle.teachers.interface import Accepted
@@ -19,24 +17,37 @@ class Evidence:
     """One membership query answers every output, so a counterexample for one is a free test for all."""
 
     def __init__(self, context: Context) -> None:
-        self._teacher = context.teacher
-        self.points = random_points(context.rng, _FIRST_POINTS, context.teacher.inputs)
-        self.labels = context.teacher.membership(self.points)
+        self.context = context
+        self.table = AnswerTable(context.teacher.inputs, context.teacher.outputs)
+        """A few random points, and then every counterexample."""
         self.diagrams: list[Diagram] = []
 
-    def copy(self) -> Self:
-        """What is added to the copy stays there."""
-        return copy.copy(self)
+    @property
+    def points(self) -> Bits:
+        """The inputs in `table`."""
+        self.start()
+        return self.table.points()
 
-    def add(self, points: Bits, labels: Bits) -> None:
-        self.points, self.labels = np.vstack([self.points, points]), np.vstack([self.labels, labels])
+    @property
+    def labels(self) -> Bits:
+        """Every output's value at each of `points`."""
+        return self.table.answers(slice(len(self.points)))
 
-    def challenge(self, hypothesis: Circuit, output: int) -> Bits | Accepted:
+    def start(self) -> None:
+        """Make sure that the table has its first points."""
+        if not self.table.size:
+            self.keep(random_points(self.context.rng, _FIRST_POINTS, self.table.inputs))
+
+    def keep(self, points: Bits) -> None:
+        """Ask about these points, and test later hypotheses on them."""
+        self.table.look_up(points, self.context.teacher.membership)
+
+    def challenge(self, hypothesis: Circuit, outputs: Sequence[int]) -> Bits | Accepted:
         """Ask an equivalence query, and keep its counterexample."""
-        answer = self._teacher.equivalence(hypothesis, (output,))
+        answer = self.context.teacher.equivalence(hypothesis, outputs)
         if isinstance(answer, Accepted):
             return answer
-        self.add(answer.point[None], self._teacher.membership(answer.point[None]))
+        self.keep(answer.point[None])
         return answer.point
 
     def relative(self, variables: list[int]) -> Diagram | None:

@@ -16,14 +16,14 @@ from nporacle.diagrams import Diagram
 from nporacle.diagrams.collapse import collapse, depth_first_order
 from nporacle.diagrams.store import Full
 from nporacle.errors import TargetError
-from nporacle.learners.algebraic.classifier import Classifier
 from nporacle.learners.algebraic.coordinates import Coordinates
+from nporacle.learners.algebraic.discrimination import DiscriminationTrees
 from nporacle.learners.algebraic.evidence import Evidence
 from nporacle.learners.algebraic.ordering import Orderer
 from nporacle.learners.base import Context, Learned, Progress
 from nporacle.teachers.interface import Accepted
 
-__all__ = ["Grown", "Reordering", "Sapling", "grow"]
+__all__ = ["Grown", "PartialDiagram", "Reordering", "grow"]
 
 _FIRST_TESTS, _MOST_TESTS = 2, 6
 _NEIGHBOURS, _INPUTS_PER_FLIP = 8, 12
@@ -44,8 +44,8 @@ Reordering = Literal["none", "sifting", "linear"]
 
 
 @dataclass(frozen=True)
-class Sapling:
-    """A hypothesis from which growth can go on."""
+class PartialDiagram:
+    """The diagram of the target with the inputs not yet ordered held at `background`."""
 
     diagram: Diagram
     background: Bits
@@ -53,6 +53,8 @@ class Sapling:
 
 @dataclass(frozen=True)
 class Grown:
+    """An output that the teacher accepted."""
+
     learned: Learned
     diagram: Diagram | None
     """The same function, if it has a small diagram."""
@@ -67,28 +69,36 @@ def grow(
     evidence: Evidence,
     output: int,
     work: float = math.inf,
-    start: Sapling | None = None,
+    start: PartialDiagram | None = None,
     reordering: Reordering = "sifting",
-) -> Grown | Sapling:
+) -> Grown | PartialDiagram:
     """Learn one output with about `work` membership queries at most, repeats included.
 
     Without a `start`, all outputs have the same background, so their queries often coincide.
     """
-    start = start or Sapling(Diagram.constant(evidence.labels[0, output]), evidence.points[0])
+    if start is None:
+        background = evidence.points[0].copy()
+        start = PartialDiagram(Diagram.constant(evidence.table.column(output)[0]), background)
     growth = _Growth(context, evidence, output, work, start, reordering)
     try:
         return growth.run()
     except _OutOfWork:
         if reordering == "linear":
             return start
-        return Sapling(growth.hypothesis().flipped(start.background), start.background)
+        return PartialDiagram(growth.hypothesis().flipped(start.background), start.background)
 
 
 class _Growth:
     """Points and diagrams here are in the learner's own coordinates."""
 
     def __init__(
-        self, context: Context, evidence: Evidence, output: int, work: float, start: Sapling, reordering: Reordering
+        self,
+        context: Context,
+        evidence: Evidence,
+        output: int,
+        work: float,
+        start: PartialDiagram,
+        reordering: Reordering,
     ) -> None:
         self._context, self._evidence, self._output = context, evidence, output
         self._inputs, self._rng, self._work = context.teacher.inputs, context.rng, work
@@ -100,7 +110,7 @@ class _Growth:
         self._restart(start.diagram.flipped(start.background))
 
     def hypothesis(self) -> Diagram:
-        return self._classifier.diagram().trimmed()
+        return self._trees.diagram().trimmed()
 
     def run(self) -> Grown:
         while True:
@@ -110,7 +120,7 @@ class _Growth:
                 self._context.report(Progress((self._output,), self._rounds, f"{diagram.decisions} nodes"))
                 self._spend(4 * diagram.decisions)
                 circuit = self._coordinates.circuit(diagram)
-                answer = self._evidence.challenge(circuit, self._output)
+                answer = self._evidence.challenge(circuit, (self._output,))
                 if isinstance(answer, Accepted):
                     plain = self._finished(diagram, circuit)
                     details = {"nodes": (plain or diagram).decisions}
@@ -119,7 +129,7 @@ class _Growth:
                 if not len(self._errors(wrong)):
                     raise self._contradiction(wrong)
             trials = np.vstack([wrong, random_points(self._rng, self._scans, self._inputs)])
-            if len(errors := self._errors(trials & self._classifier.inside)):
+            if len(errors := self._errors(trials & self._trees.inside)):
                 self._sweep(errors)
             else:
                 self._extend(wrong)
@@ -140,25 +150,25 @@ class _Growth:
 
     def _known_errors(self) -> Bits:
         points = self._coordinates.of_inputs(self._evidence.points)
-        return points[self._classifier.evaluate(points) != self._evidence.labels[:, self._output]][-_PROBES:]
+        return points[self._trees.evaluate(points) != self._evidence.table.column(self._output)][-_PROBES:]
 
     def _probe(self) -> Bits:
         """Try the hypothesis with the inputs outside its order at random."""
-        outside = ~self._classifier.inside
+        outside = ~self._trees.inside
         if not outside.any():
             return np.zeros((0, self._inputs), np.bool_)
-        points = self._classifier.random_tests(min(_PROBES + self._classifier.nodes // 8, _BATCH // self._inputs + 1))
+        points = self._trees.random_tests(min(_PROBES + self._trees.nodes // 8, _BATCH // self._inputs + 1))
         return self._errors(points | random_points(self._rng, len(points), self._inputs) & outside)[:_PROBES]
 
     def _neighbours(self, points: Bits) -> Bits:
         """Points a few flips away. Where one error was, more tend to be."""
-        points, order = points.repeat(_NEIGHBOURS * self._tests, axis=0), np.array(self._classifier.order)
+        points, order = points.repeat(_NEIGHBOURS * self._tests, axis=0), np.array(self._trees.order)
         for _ in range(1 + len(order) // _INPUTS_PER_FLIP):
             points[np.arange(len(points)), self._rng.choice(order, len(points))] ^= True
         return points
 
     def _errors(self, points: Bits) -> Bits:
-        return points[self._ask(points) != self._classifier.evaluate(points)]
+        return points[self._ask(points) != self._trees.evaluate(points)]
 
     # Repairing the restriction
 
@@ -167,40 +177,40 @@ class _Growth:
         self._tests = min(self._tests + 1, _MOST_TESTS)
         self._settle(errors)
         before = 0
-        while self._classifier.nodes > 1.05 * before:
-            before = self._classifier.nodes
-            self._classifier.doubt(self._tests // 2)
+        while self._trees.nodes > 1.05 * before:
+            before = self._trees.nodes
+            self._trees.schedule_tests(self._tests // 2)
             self._settle(errors[:0])
 
     def _settle(self, errors: Bits) -> None:
         """Repair until no error is known and no test is due."""
         while True:
-            classifier = self._classifier
-            levels = len(classifier.order)
-            batch = min(2 + classifier.nodes // (4 * levels), _BATCH // (levels * self._inputs) + 1)
-            while len(errors) < batch and len(tests := classifier.due_tests(_BATCH // self._inputs)):
+            trees = self._trees
+            levels = len(trees.order)
+            batch = min(2 + trees.nodes // (4 * levels), _BATCH // (levels * self._inputs) + 1)
+            while len(errors) < batch and len(tests := trees.due_tests(_BATCH // self._inputs)):
                 errors = np.vstack([errors, self._errors(tests)])
             if not len(errors):
                 return
-            truth = ~classifier.evaluate(errors)
+            truth = ~trees.evaluate(errors)
             chosen = errors[self._rng.permutation(len(errors))[:batch]]
-            classifier.repair(chosen, self._tests)
-            errors = errors[classifier.evaluate(errors) != truth]
+            trees.repair(chosen, self._tests)
+            errors = errors[trees.evaluate(errors) != truth]
             if self._tests > _FIRST_TESTS and len(errors) < 4 * batch:
                 errors = np.vstack([errors, self._errors(self._neighbours(chosen))])
-            self._spend(levels + classifier.nodes // 64)
-            if classifier.nodes * self._inputs > _MOST_BITS:
+            self._spend(levels + trees.nodes // 64)
+            if trees.nodes * self._inputs > _MOST_BITS:
                 raise _OutOfWork
-            if self._sifts and classifier.nodes > 3 * self._sifted_nodes + (8 if self._is_linear else 50) * levels:
-                diagram, errors = self._sifted(classifier.diagram(), errors)
+            if self._sifts and trees.nodes > 3 * self._sifted_nodes + (8 if self._is_linear else 50) * levels:
+                diagram, errors = self._sifted(trees.diagram(), errors)
                 self._restart(diagram)
-                self._classifier.doubt(1)
+                self._trees.schedule_tests(1)
 
     # Growing the order
 
     def _extend(self, wrong: Bits) -> None:
         """Take in the variables that make the difference between these points and their restrictions."""
-        diagram = self._classifier.diagram()
+        diagram = self._trees.diagram()
         self._tests = max(self._tests - 1, _FIRST_TESTS)
         # A few at once while mistakes in the order are cheap.
         wanted = 4 if diagram.decisions < 24 or not self._sifts else 1
@@ -208,9 +218,9 @@ class _Growth:
             wanted += len(diagram.order) // 48
         if self._is_linear:
             # Going from one solution of parity checks to another takes many variables; leaving one takes only one.
-            flips = np.eye(self._inputs, dtype=np.bool_)[~self._classifier.inside]
+            flips = np.eye(self._inputs, dtype=np.bool_)[~self._trees.inside]
             wanted, wrong = 1, np.vstack([self._errors(flips)[:1], wrong])
-        inside, new, witnesses = self._classifier.inside.copy(), list[int](), []
+        inside, new, witnesses = self._trees.inside.copy(), list[int](), []
         for point in wrong:
             if len(new) < wanted:
                 found, witness = self._relevant(point, inside)
@@ -232,7 +242,7 @@ class _Growth:
             self._restart(self._tabulated(order))
             return
         self._restart(diagram.padded(order))
-        self._classifier.doubt(self._tests, sorted(set(order) - set(diagram.order)))
+        self._trees.schedule_tests(self._tests, sorted(set(order) - set(diagram.order)))
         self._settle(self._errors(points))
 
     def _tabulated(self, order: list[int]) -> Diagram:
@@ -264,11 +274,11 @@ class _Growth:
         """The diagram in a better order, and the points in its coordinates."""
         sifter, inputs = self._orderer.sifted(diagram), self._coordinates.to_inputs(points)
         self._spend(sifter.work // _VISITS_PER_QUERY)
-        self._coordinates.twist(sifter.twists)
+        self._coordinates.substitute(sifter.substitutions)
         return sifter.diagram(), self._coordinates.of_inputs(inputs)
 
     def _restart(self, guide: Diagram) -> None:
-        self._classifier = Classifier(self._ask, self._inputs, guide, self._rng)
+        self._trees = DiscriminationTrees(self._ask, self._inputs, guide, self._rng)
         self._sifted_nodes = guide.nodes
 
     # Asking

@@ -14,7 +14,7 @@ _VISITS_PER_NODE = 2048
 _GROWN = 1.15
 _FIRST_BORROWING = 200
 # Once this many variables agree with a related output's, all of that one's are taken in.
-_CONVINCING = 12
+_MATCHING_PREFIX = 12
 # That is done only if its layers are this narrow on average, so that a wrong guess costs little.
 _THIN = 8
 
@@ -32,7 +32,11 @@ class Orderer:
         relative = None if self._is_linear else self._evidence.relative(met)
         model = [] if relative is None else relative.order
         is_thin = relative is not None and relative.nodes <= _THIN * len(model)
-        if is_thin and len(order) < _CONVINCING <= len(met) and len(set(met) - set(model)) <= _CONVINCING // 3:
+        if (
+            is_thin
+            and len(order) < _MATCHING_PREFIX <= len(met)
+            and len(set(met) - set(model)) <= _MATCHING_PREFIX // 3
+        ):
             new = new + [variable for variable in model if variable not in met]
         place, missing = 0, set(new)
         for variable in model:

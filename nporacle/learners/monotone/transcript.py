@@ -4,48 +4,34 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from nporacle.circuits import Bits, Circuit, Words
-from nporacle.circuits.simulation import pack
+from nporacle.circuits import Bits, Circuit
+from nporacle.circuits.answers import AnswerTable
 from nporacle.learners.base import Context
 from nporacle.teachers.interface import Accepted, Example
 
 __all__ = ["Transcript"]
 
-_ROWS_PER_PAGE = 1 << 14
-
 
 class Transcript:
+    """Asks membership queries, and keeps the answers as free tests."""
+
     def __init__(self, context: Context) -> None:
         self._teacher, self.ledger = context.teacher, context.ledger
         self.inputs = context.teacher.inputs
-        self._pages: list[Words] = []  # the inputs' words, then the outputs'
-        self._loose: list[Bits] = []
-        self._loose_rows = 0
+        self._table = AnswerTable(self.inputs, context.teacher.outputs)
 
     def ask(self, points: Bits, output: int) -> Bits:
-        if not len(points):
-            return np.zeros(0, np.bool_)
-        answers = self._teacher.membership(points)
-        self._loose.append(np.concatenate([points, answers], axis=1))
-        self._loose_rows += len(points)
-        if self._loose_rows >= _ROWS_PER_PAGE:
-            self._pages.append(self._loose_page())
-            self._loose, self._loose_rows = [], 0
-        return answers[:, output]
+        """One output's values."""
+        return self._table.look_up(points, self._teacher.membership)[:, output]
 
     def mistake(self, hypothesis: Circuit, output: int, truth: bool | None = None) -> Example | None:
         """An answer that the hypothesis gets wrong; if `truth` is given, only one with that value."""
-        for page in [self._loose_page(), *self._pages] if self._loose else self._pages:
+        for page in self._table.pages():
             self.ledger.check_deadline()
-            values = page[self.inputs + output]
-            wrong = hypothesis.simulate_words(page[: self.inputs])[0] ^ values
-            if truth is not None:
-                wrong &= values if truth else ~values
-            if wrong.any():
-                column = np.flatnonzero(wrong)[0]
-                word = int(wrong[column])
-                row = page[:, column] & np.uint64(word & -word) != 0
-                return Example(row[: self.inputs], row[[self.inputs + output]])
+            points, values = self._table.points(page), self._table.column(output, page)
+            wrong = hypothesis.simulate(points)[:, 0] != values
+            for row in np.flatnonzero(wrong if truth is None else wrong & (values == truth)):
+                return Example(points[row], values[[row]])
         return None
 
     def examiner(self, output: int) -> Callable[[Circuit], Example | Accepted]:
@@ -67,9 +53,3 @@ class Transcript:
             return answer
 
         return examine
-
-    def _loose_page(self) -> Words:
-        rows = np.concatenate(self._loose)
-        self._loose = [rows]
-        # The last word is filled with true answers, where packing would put zeros.
-        return pack(np.concatenate([rows, np.tile(rows[0], (-len(rows) % 64, 1))]))

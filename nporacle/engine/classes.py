@@ -1,34 +1,24 @@
 """Choosing the NP-oracle learner that suits a concept class and a teacher."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import takewhile
+from typing import Any
 
 from nporacle.circuits import Circuit, Signal
 from nporacle.encodings import ConceptClass, Encoding, Universal
 from nporacle.encodings.sketch import Sketch
 from nporacle.learners.base import Context, Learned, Status
 from nporacle.learners.registry import find_learner, make_parameters
-from nporacle.sampling.samplers import SamplerName
 
-__all__ = ["Parameters", "learn_in_class"]
+__all__ = ["learn_in_class"]
 
 # Near-uniform sampling takes seconds up to about this many bits of description, and soon after minutes.
 _HALVING_BITS = 48
 
 
-@dataclass(frozen=True)
-class Parameters:
-    """Those of the learner that a class is handed to. With no class, ε and δ are those of a black box's tests."""
-
-    sampler: SamplerName | None = None
-    epsilon: float | None = None
-    delta: float | None = None
-    """Only `halving` has one, so this chooses it."""
-
-
-def learn_in_class(context: Context, concepts: ConceptClass, parameters: Parameters) -> Iterator[Learned]:
-    given = {name: value for name, value in asdict(parameters).items() if value is not None}
+def learn_in_class(context: Context, concepts: ConceptClass, given: Mapping[str, Any]) -> Iterator[Learned]:
+    """Hand the class, and the parameters that the user has `given`, to another learner."""
 
     def run(name: str, context: Context) -> Iterator[Learned]:
         for learned in find_learner(name).run(context, make_parameters(name, given)):

@@ -7,13 +7,14 @@ that later proves too wide is made again, with the point that refuted it as one 
 import numpy as np
 
 from nporacle.circuits import Bits, Circuit, random_points
-from nporacle.learners.algebraic.evidence import Evidence
+from nporacle.engine.strategy import OutputStrategy, Solved
+from nporacle.engine.workspace import Workspace
 from nporacle.learners.base import Context, Learned, Progress
 from nporacle.ledger import Ledger
 from nporacle.synthesis.factoring import factor
 from nporacle.teachers.interface import Accepted
 
-__all__ = ["learn_cover"]
+__all__ = ["Covers"]
 
 _TESTS = 64
 _LITERALS_PER_TERM = 12
@@ -21,18 +22,28 @@ _LITERALS_PER_TERM = 12
 _PROBES = 256
 
 
-def learn_cover(context: Context, evidence: Evidence, output: int, value: bool, most_terms: int) -> Learned | None:
+class Covers(OutputStrategy):
+    """The budget is the most terms of a DNF, and then of a CNF."""
+
+    name = "implicants"
+
+    def attempt(self, workspace: Workspace, output: int, budget: int) -> Solved | None:
+        return _learn(workspace, output, True, budget) or _learn(workspace, output, False, budget)
+
+
+def _learn(workspace: Workspace, output: int, value: bool, most_terms: int) -> Solved | None:
     """Cover the points on which the output has this `value`. None after making `most_terms`, or fewer long ones."""
+    context = workspace.context
     cover, inputs = _Cover(context, output, value), context.teacher.inputs
     while cover.made <= most_terms and cover.literals <= _LITERALS_PER_TERM * most_terms:
         context.report(Progress((output,), cover.made + 1, f"{len(cover.points)} terms"))
         probes = random_points(context.rng, _PROBES, inputs)
         if not len(wrong := probes[cover.holds(probes) != cover.covers(probes).any(axis=1)]):
             cover.prune()
-            answer = evidence.challenge(cover.circuit(), output)
+            answer = workspace.challenge(cover.circuit(), (output,))
             if isinstance(answer, Accepted):
                 details = {"terms": len(cover.points)}
-                return Learned.accepted((output,), cover.factored(context.ledger), answer, details=details)
+                return Solved(Learned.accepted((output,), cover.factored(context.ledger), answer, details=details))
             wrong = answer[None]
         cover.correct(wrong[0])
     return None

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nporacle.circuits import Bits
-from nporacle.diagrams import Edges
+from nporacle.diagrams.diagram import Edges
 from nporacle.runtime.kernels import kernel
 
 __all__ = ["access_prefixes", "separating_suffixes", "separating_trees"]

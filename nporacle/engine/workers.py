@@ -8,14 +8,13 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from nporacle.errors import NporacleError
 from nporacle.learners.base import Context, Progress
 from nporacle.ledger import BudgetSpent, Queries
-from nporacle.oracle.worker import describe_exit
-from nporacle.runtime.child import Child
+from nporacle.runtime.child import Crashed, Fork, ready
 
 __all__ = ["WINDOW", "run_jobs"]
 
@@ -25,7 +24,7 @@ WINDOW = 8
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 # How long the children may take to report their counts after the deadline, in turns of waiting.
-_WAIT_SECONDS, _GRACE_TURNS = 0.05, 10
+_GRACE_TURNS = 10
 
 
 def run_jobs(
@@ -41,20 +40,20 @@ def run_jobs(
             absorb(result := work(own, job))
             yield result
         return
-    crew = _Crew(context)
+    pool = _Pool(context)
     try:
         for index, job in enumerate(jobs):
-            while len(crew.running) >= _cores() or (index >= WINDOW and index - WINDOW not in crew.results):
-                yield from crew.listen()
+            while len(pool.running) >= _cores() or (index >= WINDOW and index - WINDOW not in pool.results):
+                yield from pool.listen()
             if index >= WINDOW:
-                absorb(crew.results.pop(index - WINDOW))
-            crew.start(index, partial(_serve, work, contexts[index], job))
-        while crew.running:
-            yield from crew.listen()
-        for index in sorted(crew.results):
-            absorb(crew.results[index])
+                absorb(pool.results.pop(index - WINDOW))
+            pool.start(index, partial(_serve, work, contexts[index], job))
+        while pool.running:
+            yield from pool.listen()
+        for index in sorted(pool.results):
+            absorb(pool.results[index])
     finally:
-        crew.stop()
+        pool.stop()
 
 
 def _cores() -> int:
@@ -75,15 +74,15 @@ def _serve(work: Callable[[Context, _Job], Any], context: Context, job: _Job, co
         send(error)
 
 
-class _Crew:
+class _Pool:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self.running: dict[Connection, tuple[int, Child]] = {}
+        self.running: dict[Connection, tuple[int, Fork]] = {}
         self.results: dict[int, Any] = {}
 
     def start(self, index: int, life: Callable[[Connection], None]) -> None:
         try:
-            child = Child(life)
+            child = Fork(life)
         except OSError as error:
             raise NporacleError(f"cannot start a worker process: {error.strerror}") from error
         self.running[child.connection] = index, child
@@ -103,20 +102,19 @@ class _Crew:
             self.running.popitem()[1][1].stop()
 
     def _receive(self) -> Iterator[Any]:
-        ready = wait(list(self.running), _WAIT_SECONDS) if self.running else []
-        for connection in [connection for connection in self.running if connection in ready]:
+        for connection in ready(list(self.running)) if self.running else ():
             index, child = self.running[connection]
             try:
-                message, queries = connection.recv()
-            except (EOFError, OSError):
-                raise NporacleError(f"a worker process crashed ({describe_exit(child.stop())})") from None
+                message, queries = child.receive()
+            except Crashed as ending:
+                raise NporacleError(f"a worker process crashed ({ending})") from None
             self._context.ledger.merge(queries)
             if isinstance(message, Progress):
                 self._context.report(message)
                 continue
             self.running.pop(connection)
             child.stop()
-            if isinstance(message, BudgetSpent):
+            if isinstance(message, BudgetSpent) and self._context.ledger.is_late:
                 continue
             if isinstance(message, Exception):
                 raise message

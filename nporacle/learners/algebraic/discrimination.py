@@ -14,14 +14,14 @@ import numpy as np
 from nporacle.circuits import Bits, random_points
 from nporacle.diagrams import Diagram, Edges
 from nporacle.diagrams.diagram import walk
-from nporacle.learners.algebraic.separation import access_prefixes, separating_suffixes, separating_trees
+from nporacle.diagrams.separation import access_prefixes, separating_suffixes, separating_trees
 
-__all__ = ["Classifier"]
+__all__ = ["DiscriminationTrees"]
 
 _LEAF = -1
 
 
-class Classifier:
+class DiscriminationTrees:
     """A hypothesis that starts out as `guide`, without a query, and is repaired by counterexamples.
 
     The guide's edges are taken on trust. Each counterexample makes one of them be asked, or shows a node of the
@@ -65,7 +65,7 @@ class Classifier:
 
     # Testing
 
-    def doubt(self, tests: int, variables: list[int] | None = None) -> None:
+    def schedule_tests(self, tests: int, variables: list[int] | None = None) -> None:
         """Make some tests due for every edge, or for those that set these variables."""
         levels = self._levels[: self.nodes]
         if variables is None:
@@ -74,7 +74,7 @@ class Classifier:
             self._untested[: self.nodes, 1][np.isin(levels, [self.order.index(v) for v in variables])] = tests
 
     def due_tests(self, most: int) -> Bits:
-        """Points that try the edges in doubt, at most about this many."""
+        """Points that try the edges whose tests are due, at most about this many."""
         due = self._untested[: self.nodes].ravel()
         edges = np.flatnonzero(due)
         edges = edges[: max(np.searchsorted(np.cumsum(due[edges]), most), 1)]

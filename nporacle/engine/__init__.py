@@ -1,0 +1,1 @@
+"""The default learner: strategies that work in turn on one workspace."""

@@ -1,0 +1,53 @@
+"""The default learner: it needs no hint, and picks its methods by what the answers show.
+
+With a concept class it hands over to an NP-oracle learner. Without one, it runs a schedule of strategies.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from nporacle.engine.classes import learn_in_class
+from nporacle.engine.running import run_schedule
+from nporacle.engine.schedule import default_schedule
+from nporacle.engine.strategy import Stage, Strategy
+from nporacle.errors import UsageError
+from nporacle.learners.base import Context, Learned, Learner
+from nporacle.runtime.loader import Parts
+
+__all__ = ["LEARNER", "Parameters"]
+
+_STRATEGIES = Parts("strategy", "strategies", Strategy, {})
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """The first three go to the learner that a class is handed to. With no class, ε and δ are those of the tests."""
+
+    sampler: Any = None
+    epsilon: float | None = None
+    delta: float | None = None
+    """Only `halving` has one, so this chooses it."""
+    strategy: Any = None
+    """The user's own strategy, or several in a list or between commas. They are tried before the schedule."""
+    budget: int = 1 << 18
+    """What each of those is given."""
+    schedule: list[tuple[Any, int]] | None = None
+    """Pairs of a strategy and its budget, in place of the shipped schedule."""
+
+
+def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
+    own, schedule = parameters.strategy or [], parameters.schedule
+    if context.concept_class is not None:
+        if own or schedule:
+            raise UsageError("strategies learn without a concept class or sketch; give one or the other")
+        given = {name: getattr(parameters, name) for name in ("sampler", "epsilon", "delta")}
+        return learn_in_class(context, context.concept_class, {k: v for k, v in given.items() if v is not None})
+    if parameters.sampler is not None:
+        raise UsageError("a sampler draws concepts from a class; give a class or a sketch with it")
+    specs = own.split(",") if isinstance(own, str) else own if isinstance(own, list | tuple) else [own]
+    stages = [*((spec, parameters.budget) for spec in specs), *(schedule or default_schedule(context.teacher.inputs))]
+    return run_schedule(context, [Stage(_STRATEGIES.find(spec), budget) for spec, budget in stages])
+
+
+LEARNER = Learner(learn, Parameters, takes_class=True)

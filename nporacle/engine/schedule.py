@@ -1,0 +1,43 @@
+"""The order in which strategies are tried, and their budgets: cheap ones first."""
+
+from nporacle.engine.strategies.automaton import Automata
+from nporacle.engine.strategies.cover import Covers
+from nporacle.engine.strategies.diagram import Diagrams
+from nporacle.engine.strategies.table import Table
+from nporacle.engine.strategies.words.stages import EARLY, LATE
+from nporacle.engine.strategy import Stage
+
+__all__ = ["LONG_BUDGET", "default_schedule"]
+
+LONG_BUDGET = 1 << 24
+"""A stage with this budget may take minutes, so what is solved is simplified before it."""
+
+
+def default_schedule(inputs: int) -> list[Stage]:
+    """Diagrams sometimes start afresh, since one run can settle in a poor order."""
+    resume, afresh, linear = Diagrams(), Diagrams(resumes=False), Diagrams(resumes=False, reordering="linear")
+    return [
+        Stage(Table(), 1 << 16),
+        *EARLY,
+        # A long thin diagram takes queries that grow with the square of the inputs. Easy outputs gain more from
+        # sharing every answer than from other cores.
+        Stage(Diagrams(forks=False), min((1 << 18) + 16 * inputs**2, 1 << 21)),
+        *LATE,
+        Stage(Diagrams(resumes=False, reordering="linear", branching_share=0.8), 1 << 20),
+        Stage(resume, 1 << 22),
+        Stage(Covers(), 256),
+        Stage(afresh, 1 << 22),
+        Stage(linear, 1 << 20),
+        Stage(Automata(), 32),
+        Stage(resume, 1 << 24),
+        Stage(afresh, 1 << 22),
+        Stage(resume, 1 << 26),
+        Stage(afresh, 1 << 23),
+        Stage(Covers(), 2048),
+        Stage(Automata(), 96),
+        Stage(resume, 1 << 28),
+        Stage(afresh, 1 << 25),
+        Stage(Covers(), 8192),
+        Stage(Automata(), 256),
+        Stage(resume, 1 << 31),
+    ]

@@ -1,0 +1,73 @@
+"""A decision diagram for each output, grown and sifted."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nporacle.circuits import Bits
+from nporacle.diagrams import Diagram
+from nporacle.engine.strategy import OutputStrategy, Solved
+from nporacle.engine.workspace import Workspace
+from nporacle.learners.algebraic.growth import Grown, PartialDiagram, Reordering, grow
+
+__all__ = ["Diagrams", "order_so_far"]
+
+# Known points that are tried as the background of a fresh start.
+_BACKGROUNDS = 8
+
+
+class _Progress(NamedTuple):
+    partial: PartialDiagram
+    counterexamples: Bits
+
+
+@dataclass(frozen=True)
+class Diagrams(OutputStrategy):
+    """The budget counts membership queries, repeats included, and the work of sifting."""
+
+    resumes: bool = True
+    """Whether it goes on from the last hypothesis. If not, it starts afresh from another background."""
+    reordering: Reordering = "sifting"
+    branching_share: float = 0
+    """Try an output only if at least this share of its diagram's nodes branch, as they do under parities."""
+    forks: bool = True
+    name = "obdd"
+
+    def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
+        def suits(last: _Progress | None) -> bool:
+            return not last or last.partial.diagram.decisions >= self.branching_share * last.partial.diagram.nodes
+
+        return super().run(workspace, [o for o in outputs if suits(workspace.state.get((self.name, o)))], budget)
+
+    def attempt(self, workspace: Workspace, output: int, budget: int) -> Solved | _Progress:
+        context, last, known = workspace.context, workspace.state.get((self.name, output)), workspace.table.size
+        start = earlier = last and last.partial
+        if not self.resumes:
+            point = _sensitive_point(workspace, output, last)
+            start = PartialDiagram(Diagram.constant(context.teacher.membership(point[None])[0, output]), point)
+        state = grow(context, workspace, output, budget, start, self.reordering)
+        if isinstance(state, Grown):
+            return Solved(state.learned, state.diagram)
+        if earlier and not self.resumes:
+            # The better order is the one that got through more variables.
+            state = max(earlier, state, key=lambda partial: len(partial.diagram.order))
+        return _Progress(state, workspace.table.points(slice(known, None)))
+
+
+def order_so_far(workspace: Workspace, output: int) -> list[int]:
+    """Every input, with those first that the output's unfinished diagram has put in order."""
+    last = workspace.state.get((Diagrams.name, output))
+    return list(dict.fromkeys([*(last.partial.diagram.order if last else ()), *range(workspace.table.inputs)]))
+
+
+def _sensitive_point(workspace: Workspace, output: int, last: _Progress | None) -> Bits:
+    """Of some counterexamples and other known points, the one at which most single inputs change the output."""
+    teacher = workspace.context.teacher
+    points = workspace.table.points(workspace.context.rng.integers(workspace.table.size, size=_BACKGROUNDS))
+    if last is not None:
+        points = np.vstack([points, last.counterexamples])[-2 * _BACKGROUNDS :]
+    flips = np.eye(teacher.inputs + 1, teacher.inputs, -1, np.bool_)
+    values = (teacher.membership(point ^ flips)[:, output] for point in points)
+    return points[np.argmax([np.count_nonzero(column != column[0]) for column in values])]

@@ -1,0 +1,1 @@
+"""Strategies that find words, and formulas over them."""

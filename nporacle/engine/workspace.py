@@ -1,0 +1,47 @@
+"""What the strategies of one run share."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+from nporacle.circuits import Circuit, Signal
+from nporacle.diagrams import Diagram
+from nporacle.learners.algebraic.evidence import Evidence
+from nporacle.learners.base import Context, Learned
+
+__all__ = ["Solved", "Workspace"]
+
+
+class Solved(NamedTuple):
+    """Outputs that a strategy has learned. `learned.circuit` is the one that the teacher accepted."""
+
+    learned: Learned
+    diagram: Diagram | None = None
+    """The same functions, if they have a small diagram. They are then simplified together with the others."""
+
+
+class Workspace(Evidence):
+    """One growing circuit and its learned signals, beside the table of answers and `challenge` of `Evidence`."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.circuit = Circuit(context.teacher.inputs)
+        self.signals: dict[int, Signal] = {}
+        """For each output that is solved, its signal in `circuit`."""
+        self.solved: list[Solved] = []
+        self.state: dict[Hashable, Any] = {}
+        """What strategies resume from, under keys of their choice."""
+
+    def unsolved(self) -> list[int]:
+        """The outputs that are wanted and have no signal yet."""
+        return [output for output in self.context.outputs if output not in self.signals]
+
+    def add(self, solved: Solved) -> None:
+        """Take in what a strategy has yielded. Outputs that are already solved stay as they are."""
+        learned, diagram = solved
+        if learned.circuit is not None and not self.signals.keys() >= set(learned.outputs):
+            self.signals |= zip(
+                learned.outputs, self.circuit.include(learned.circuit, self.circuit.inputs), strict=True
+            )
+            self.solved.append(solved)
+            if diagram is not None and len(diagram.roots) == 1:
+                self.diagrams.append(diagram)
