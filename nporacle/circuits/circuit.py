@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Sequence
 from enum import IntEnum
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,8 +43,9 @@ class Circuit:
 
     def __init__(self, inputs: int | Iterable[str] = 0, name: str = "top") -> None:
         self.name = name
-        self.inputs: list[Signal] = []
-        self.input_names: list[str] = []
+        self.input_names: list[str] = list(_default_names(inputs) if isinstance(inputs, int) else inputs)
+        count = len(self.input_names)
+        self.inputs: list[Signal] = list(range(2, 2 * count + 2, 2))
         self.outputs: list[Signal] = []
         self.output_names: list[str] = []
         self.care: list[Signal] | None = None
@@ -52,13 +54,11 @@ class Circuit:
         """Sentences on how its file was read, for the user."""
         self.interface = Interface()
         # Indexed by node. Read them freely; only the methods below write them.
-        self.kinds: list[Node] = [Node.CONSTANT]
-        self.left: list[Signal] = [FALSE]
-        self.right: list[Signal] = [FALSE]
+        self.kinds: list[Node] = [Node.CONSTANT] + [Node.INPUT] * count
+        self.left: list[Signal] = [FALSE] * (count + 1)
+        self.right: list[Signal] = [FALSE] * (count + 1)
         self._known_gates: dict[int, Signal] = {}
         self._compiled: tuple[int, list[Signal], Program] | None = None
-        for input_name in [None] * inputs if isinstance(inputs, int) else inputs:
-            self.add_input(input_name)
 
     def __repr__(self) -> str:
         return f"<Circuit {self.name}: {len(self.inputs)} inputs, {len(self.outputs)} outputs, {self.gates} gates>"
@@ -163,7 +163,14 @@ class Circuit:
         Constants among `inputs` are folded. `signals` names other signals of `other` to copy in place of its outputs.
         """
         wanted = other.outputs if signals is None else signals
-        copies = {0: FALSE} | {signal >> 1: copy for signal, copy in zip(other.inputs, inputs, strict=True)}
+        if len(inputs) != len(other.inputs):
+            raise ValueError(f"{len(inputs)} signals cannot drive {len(other.inputs)} inputs")
+        if other._inputs_come_first():
+            copies = [FALSE, *inputs] + [FALSE] * (len(other.kinds) - len(inputs) - 1)
+        else:
+            copies = [FALSE] * len(other.kinds)
+            for signal, copy in zip(other.inputs, inputs, strict=True):
+                copies[signal >> 1] = copy
         for node in other.gates_under(wanted):
             left, right = other.left[node], other.right[node]
             gate = self.and_ if other.kinds[node] is Node.AND else self.xor
@@ -221,7 +228,10 @@ class Circuit:
         """A simulator for any signals of this circuit."""
         gates = self.gates_under(signals)
         slots = np.zeros(len(self.kinds), np.int32)
-        slots[[signal >> 1 for signal in self.inputs] + gates] = np.arange(1, 1 + len(self.inputs) + len(gates))
+        first_gate = 1 + len(self.inputs)
+        input_nodes = slice(1, first_gate) if self._inputs_come_first() else np.array(self.inputs) >> 1
+        slots[input_nodes] = np.arange(1, first_gate)
+        slots[gates] = np.arange(first_gate, first_gate + len(gates))
 
         def references(originals: Sequence[Signal]) -> np.ndarray:
             array = np.array(originals, np.int32)
@@ -234,11 +244,20 @@ class Circuit:
         )
         return Program(np.column_stack(columns), references(signals))
 
+    def _inputs_come_first(self) -> bool:
+        """Then input i is node i + 1, and nothing need be done input by input."""
+        return not self.inputs or self.inputs[-1] == 2 * len(self.inputs)
+
     def _append(self, kind: Node, left: Signal, right: Signal) -> Signal:
         self.kinds.append(kind)
         self.left.append(left)
         self.right.append(right)
         return 2 * len(self.kinds) - 2
+
+
+@lru_cache(maxsize=8)
+def _default_names(count: int) -> tuple[str, ...]:
+    return tuple(f"x{position}" for position in range(count))
 
 
 def _balanced(gate: Callable[[Signal, Signal], Signal], signals: Iterable[Signal], neutral: Signal) -> Signal:

@@ -1,5 +1,6 @@
 """`nporacle count`: the number of models of a DIMACS formula."""
 
+import decimal
 import json
 import sys
 from pathlib import Path
@@ -9,10 +10,11 @@ import numpy as np
 import typer
 
 from nporacle.cli.options import AsJson, Seed, Solver, Timeout
+from nporacle.cli.ticker import TickingLedger
 from nporacle.formats.dimacs import read_dimacs
-from nporacle.ledger import Ledger
 from nporacle.oracle import Oracles
 from nporacle.sampling.counting import count_models
+from nporacle.sampling.unused import UsedPart
 
 
 def count(
@@ -24,15 +26,20 @@ def count(
     timeout: Timeout = None,
     as_json: AsJson = False,
 ) -> None:
-    """Count a formula's models: exactly if they are few, else approximately."""
-    ledger = Ledger(timeout)
+    """Count a formula's models: exactly if they are few, else approximately. A timeout exits with 3."""
+    ledger = TickingLedger(timeout)
     with Oracles(solver, ledger) as oracles:
-        found = count_models(read_dimacs(path), oracles, np.random.default_rng(seed), epsilon, delta)
-    sys.set_int_max_str_digits(0)
+        part = UsedPart(read_dimacs(path))
+        found = count_models(part.formula, oracles, np.random.default_rng(seed), epsilon, delta, ledger.report)
+    # Python's integers take minutes to print millions of digits.
+    with decimal.localcontext(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX):
+        digits = str(found.count * decimal.Decimal(2) ** part.free)
     if as_json:
         promise = {} if found.exact else {"epsilon": epsilon, "delta": delta}
-        print(json.dumps({"count": found.count, "exact": found.exact, **promise, "queries": {"np": ledger.queries.np}}))
+        rest = json.dumps({"exact": found.exact, **promise, "queries": {"np": ledger.queries.np}})
+        print(f'{{"count": {digits}, {rest[1:]}')
     else:
-        print(found.count)
+        print(digits)
         promise_text = "exact" if found.exact else f"within a factor {1 + epsilon:g} with probability {1 - delta:g}"
-        print(f"{promise_text}; {ledger.queries.np:,} NP queries", file=sys.stderr)
+        unused = f"; a factor 2^{part.free:,} is from variables in no clause" * bool(part.free and found.count)
+        print(f"{promise_text}; {ledger.queries.np:,} NP queries{unused}", file=sys.stderr)

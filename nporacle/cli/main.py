@@ -1,7 +1,12 @@
 """The `nporacle` command."""
 
 import gc
+import os
+import signal
 import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 import typer
@@ -12,6 +17,8 @@ from nporacle.ledger import BudgetSpent
 # Each is a function of that name in the module of that name.
 COMMANDS = ("learn", "check", "dualize", "sample", "count", "spectrum", "solvers", "bench", "report")
 _ALLOCATIONS_PER_COLLECTION = 200_000
+# Status 1 is each command's own "no", so no failure may use it.
+_BAD_INPUT, _UNDECIDED, _INTERNAL_ERROR = 2, 3, os.EX_SOFTWARE
 
 
 def main() -> None:
@@ -25,15 +32,43 @@ def main() -> None:
     )
     # Without a callback, Typer would turn a lone command into the program itself.
     app.callback()(lambda: None)
-    # Importing only the command asked for keeps start-up short.
-    for name in [name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS:
-        app.command(name)(getattr(import_module(f"nporacle.cli.{name}"), name))
     try:
-        app(prog_name="nporacle")
-    except NporacleError as error:
-        print(f"nporacle: {error}", file=sys.stderr)
-        sys.exit(2)
-    except BudgetSpent as reason:
-        sys.exit(f"nporacle: {reason}")
+        with _exit_statuses():
+            # Importing only the command asked for keeps start-up short.
+            for name in [name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS:
+                # Each is wrapped too, since Typer would turn some errors into status 1.
+                app.command(name)(_exit_statuses()(getattr(import_module(f"nporacle.cli.{name}"), name)))
+            app(prog_name="nporacle")
     finally:
         gc.freeze()  # spares the exit its last scan
+
+
+@contextmanager
+def _exit_statuses() -> Iterator[None]:
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except NporacleError as error:
+        _exit(_BAD_INPUT, error)
+    except BudgetSpent as reason:
+        _exit(_UNDECIDED, reason)
+    except MemoryError:
+        _exit(_UNDECIDED, "out of memory")
+    except KeyboardInterrupt:
+        _exit(128 + signal.SIGINT, "interrupted")
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would flush standard output again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except (typer.Exit, typer.BadParameter):
+        raise
+    except Exception:
+        traceback.print_exc()
+        _exit(_INTERNAL_ERROR, "internal error; please report it with the lines above")
+
+
+def _exit(status: int, message: object) -> None:
+    print(f"nporacle: {message}", file=sys.stderr)
+    sys.exit(status)

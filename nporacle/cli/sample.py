@@ -8,13 +8,14 @@ import numpy as np
 import typer
 
 from nporacle.cli.options import Seed, Solver, Timeout
+from nporacle.cli.ticker import TickingLedger
 from nporacle.formats.dimacs import read_dimacs
-from nporacle.ledger import Ledger
 from nporacle.oracle import Oracles
-from nporacle.sampling.cells import projection
 from nporacle.sampling.pooling import sample_models
+from nporacle.sampling.unused import UsedPart
 
 MAX_SAMPLES = 10_000_000
+_LITERALS_PER_WRITE = 1 << 16
 
 
 def sample(
@@ -26,12 +27,15 @@ def sample(
     seed: Seed = 0,
     timeout: Timeout = None,
 ) -> None:
-    """Print near-uniform models, one a line. Exits with 1 if there is none."""
-    with Oracles(solver, Ledger(timeout)) as oracles:
-        formula = read_dimacs(path)
-        models = sample_models(formula, samples, oracles, np.random.default_rng(seed), epsilon, independent)
+    """Print near-uniform models, one a line. Exits with 1 if there is none, and with 3 at a timeout."""
+    ledger, rng = TickingLedger(timeout), np.random.default_rng(seed)
+    with Oracles(solver, ledger) as oracles:
+        part = UsedPart(read_dimacs(path))
+        models = sample_models(part.formula, samples, oracles, rng, epsilon, independent, report=ledger.report)
     if not len(models):
         sys.exit(f"nporacle: {path} is unsatisfiable")
-    variables = np.array(projection(formula), np.int64)
-    for model in models:
-        print(*np.where(model, variables, -variables).tolist(), 0)
+    for model in part.completed(models, rng):
+        for start in range(0, len(model), _LITERALS_PER_WRITE):
+            piece = slice(start, start + _LITERALS_PER_WRITE)
+            print(" ".join(map(str, (part.variables[piece] * np.where(model[piece], 1, -1)).tolist())), end=" ")
+        print(0)

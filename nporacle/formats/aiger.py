@@ -8,6 +8,7 @@ from pathlib import Path
 from nporacle.circuits import FALSE, Circuit, Node, Signal
 from nporacle.errors import InputError
 from nporacle.formats.gates import GATES
+from nporacle.formats.latches import lay_out
 from nporacle.formats.names import Namespace, Spelling, numbered, original_names
 from nporacle.formats.netlist import Netlist, Register, Wire
 from nporacle.formats.source import MAX_PORTS, MAX_VARIABLES, decode, parse_count, quote, read_bytes
@@ -167,12 +168,19 @@ def _and(negate_left: int, negate_right: int, circuit: Circuit, fanins: list[Sig
 _ANDS = [[partial(_and, left, right) for right in (0, 1)] for left in (0, 1)]
 
 
-def write_aiger(circuit: Circuit, binary: bool) -> bytes:
+def write_aiger(circuit: Circuit, binary: bool, comment: str = "") -> bytes:
     spelling = Spelling(circuit, r"(?!\s)[^\x00-\x1f\ud800-\udfff]+(?<!\s)")
-    graph = _without_xor(circuit, spelling.gates)
+    layout = lay_out(circuit)
+    states = [placed.state for placed in layout.latches]
+    graph = _without_xor(circuit, layout.inputs + states)
     inputs, variables = len(graph.inputs), len(graph.kinds) - 1
-    lines = [f"{'aig' if binary else 'aag'} {variables} {inputs} 0 {len(graph.outputs)} {variables - inputs}"]
-    lines += map(str, graph.outputs if binary else graph.inputs + graph.outputs)
+    counts = variables, len(layout.inputs), len(states), len(layout.outputs), variables - inputs
+    lines = [" ".join(["aig" if binary else "aag", *map(str, counts)])]
+    lines += map(str, [] if binary else graph.inputs[: len(layout.inputs)])
+    for literal, (latch, _, next_state) in zip(graph.inputs[len(layout.inputs) :], layout.latches, strict=True):
+        initial = {False: [], True: [1], None: [literal]}[latch.initial]
+        lines.append(" ".join(map(str, [literal] * (not binary) + [graph.outputs[next_state]] + initial)))
+    lines += [str(graph.outputs[position]) for position in layout.outputs]
     content = bytearray("\n".join([*lines, ""]).encode())
     for node in range(inputs + 1, variables + 1):
         larger, smaller = graph.right[node], graph.left[node]
@@ -184,22 +192,23 @@ def write_aiger(circuit: Circuit, binary: bool) -> bytes:
                 content.append(distance)
         else:
             content += b"%d %d %d\n" % (2 * node, larger, smaller)
-    lines = [f"i{index} {name}" for index, name in enumerate(spelling.inputs)]
-    lines += [f"o{index} {name}" for index, name in enumerate(spelling.outputs)]
-    if spelling.notes:
-        lines += ["c", *(f"# {note}" for note in spelling.notes)]
+    lines = [f"i{index} {spelling.inputs[position]}" for index, position in enumerate(layout.inputs)]
+    lines += [f"l{index} {spelling.inputs[position]}" for index, position in enumerate(states)]
+    lines += [f"o{index} {spelling.outputs[position]}" for index, position in enumerate(layout.outputs)]
+    if notes := [comment] * bool(comment) + spelling.notes:
+        lines += ["c", *(f"# {note}" for note in notes)]
     return bytes(content) + "\n".join([*lines, ""]).encode()
 
 
-def _without_xor(circuit: Circuit, gates: list[int]) -> Circuit:
-    """A copy of ANDs alone with the inputs first, so that its signals are AIGER's literals."""
+def _without_xor(circuit: Circuit, order: list[int]) -> Circuit:
+    """A copy of ANDs alone with the inputs first, in this order, so that its signals are AIGER's literals."""
     graph = Circuit(len(circuit.inputs))
-    copies = {0: FALSE} | {signal >> 1: copy for signal, copy in zip(circuit.inputs, graph.inputs, strict=True)}
+    copies = {0: FALSE} | {circuit.inputs[at] >> 1: copy for at, copy in zip(order, graph.inputs, strict=True)}
 
     def copy(signal: Signal) -> Signal:
         return copies[signal >> 1] ^ (signal & 1)
 
-    for node in gates:
+    for node in circuit.gates_under(circuit.outputs):
         a, b = copy(circuit.left[node]), copy(circuit.right[node])
         is_xor = circuit.kinds[node] is Node.XOR
         copies[node] = graph.and_(graph.or_(a, b), graph.and_(a, b) ^ 1) if is_xor else graph.and_(a, b)

@@ -7,6 +7,7 @@ from itertools import product
 from nporacle.circuits import FALSE, TRUE, Circuit, Signal
 from nporacle.errors import InputError
 from nporacle.formats.gates import FIXED_FANIN, GATES, list_gates
+from nporacle.formats.latches import lay_out
 from nporacle.formats.names import Spelling
 from nporacle.formats.netlist import Function, Netlist, Register
 from nporacle.formats.source import quote
@@ -49,9 +50,14 @@ def write_bench(circuit: Circuit) -> bytes:
     # ABC reads only ASCII here, and takes any line that starts with INPUT or OUTPUT for a port.
     spelling = Spelling(circuit, r"(?!.*[(),=#])[!-~]+", keywords=("INPUT", "OUTPUT"))
     lines = [f"# {note}" for note in spelling.notes]
-    lines += [f"INPUT({name})" for name in spelling.inputs]
-    lines += [f"OUTPUT({name})" for name in spelling.outputs]
-    for name, kind, fanins in list_gates(circuit, spelling):
+    layout = lay_out(circuit)
+    lines += [f"INPUT({spelling.inputs[position]})" for position in layout.inputs]
+    lines += [f"OUTPUT({spelling.outputs[position]})" for position in layout.outputs]
+    for latch, state, next_state in layout.latches:
+        initial = "" if latch.initial is None else int(latch.initial)
+        lines.append(f"{spelling.inputs[state]} = DFF{initial}({spelling.outputs[next_state]})")
+    outputs = list(zip(spelling.outputs, circuit.outputs, strict=True))
+    for name, kind, fanins in list_gates(circuit, spelling.inputs, outputs, spelling.fresh):
         gate = f"{'BUFF' if kind == 'buf' else kind.upper()}({', '.join(fanins)})" if fanins else kind
         lines.append(f"{name} = {gate}")
     return "\n".join([*lines, ""]).encode()

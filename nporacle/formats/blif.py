@@ -1,11 +1,12 @@
 """The Berkeley Logic Interchange Format: one flat model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from nporacle.circuits import FALSE, TRUE, Circuit, Node, Signal
 from nporacle.errors import InputError
 from nporacle.formats.gates import GATES, cube
+from nporacle.formats.latches import lay_out
 from nporacle.formats.names import Spelling, plain
 from nporacle.formats.netlist import NeedsYosys, Netlist, Register, Trigger
 from nporacle.formats.source import quote
@@ -148,18 +149,41 @@ def _statements(text: str, netlist: Netlist) -> Iterator[tuple[int, list[str]]]:
 
 
 def write_blif(circuit: Circuit) -> bytes:
-    spelling = Spelling(circuit, _WORD)
-    nodes = spelling.nodes
+    spelling, layout = Spelling(circuit, _WORD, feedthrough=circuit.care is None), lay_out(circuit)
+    latches = []
+    for latch, state, next_state in layout.latches:
+        words = [".latch", spelling.outputs[next_state], spelling.inputs[state]]
+        if (clock := latch.clock) is not None:
+            words += [kind for kind, sense in _LATCH_TYPES.items() if sense == (latch.transparent, clock.inverted)]
+            if clock.source == "outside":
+                words.append(clock.name)
+            else:
+                words.append((spelling.inputs if clock.source == "input" else spelling.outputs)[layout.sources[clock]])
+        latches.append(" ".join([*words, "2" if latch.initial is None else f"{latch.initial:d}"]))
     lines = [f"# {note}" for note in spelling.notes]
     lines.append(f".model {plain(circuit.name)}")
-    lines += [" ".join([".inputs", *spelling.inputs]), " ".join([".outputs", *spelling.outputs])]
-    for node in spelling.gates:
+    lines.append(" ".join([".inputs", *(spelling.inputs[position] for position in layout.inputs)]))
+    lines.append(" ".join([".outputs", *(spelling.outputs[position] for position in layout.outputs)]))
+    lines += latches + _tables(circuit, spelling, spelling.outputs, circuit.outputs)
+    if circuit.care is not None:
+        lines += [".exdc", " ".join([".inputs", *spelling.inputs]), " ".join([".outputs", *spelling.outputs])]
+        lines += _tables(circuit, spelling, spelling.outputs, [signal ^ 1 for signal in circuit.care])
+    return "\n".join([*lines, ".end", ""]).encode()
+
+
+def _tables(circuit: Circuit, spelling: Spelling, names: Sequence[str], signals: Sequence[Signal]) -> list[str]:
+    nodes = {signal >> 1: name for signal, name in zip(circuit.inputs, spelling.inputs, strict=True)}
+    inputs, lines = set(spelling.inputs), []
+    for node in circuit.gates_under(signals):
+        nodes[node] = spelling.fresh(f"n{node}")
         left, right = circuit.left[node], circuit.right[node]
         rows = "01 1\n10 1" if circuit.kinds[node] is Node.XOR else f"{~left & 1}{~right & 1} 1"
         lines.append(f".names {nodes[left >> 1]} {nodes[right >> 1]} {nodes[node]}\n{rows}")
-    for name, signal in zip(spelling.outputs, circuit.outputs, strict=True):
+    for name, signal in zip(names, signals, strict=True):
+        if name in inputs:
+            continue
         if signal in (FALSE, TRUE):
             lines.append(f".names {name}" + "\n1" * (signal == TRUE))
-        elif name != nodes[signal >> 1]:
+        else:
             lines.append(f".names {nodes[signal >> 1]} {name}\n{~signal & 1} 1")
-    return "\n".join([*lines, ".end", ""]).encode()
+    return lines

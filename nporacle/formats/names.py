@@ -44,18 +44,19 @@ class Spelling:
     """What a circuit's ports and gates are called in a file.
 
     A port keeps its name if that matches `legal` and no earlier port has it. Otherwise it gets a stand-in, and a line
-    in `notes`, which the writer puts in a comment for `original_names`. With `feedthrough`, an output that is an input
-    may share that input's name. No other output may start with one of `keywords`.
+    in `notes`, which the writer puts in a comment for `original_names`. With `feedthrough`, an output that is an
+    input may share that input's name. No latch or other output may start with one of `keywords`.
     """
 
     def __init__(self, circuit: Circuit, legal: str, feedthrough: bool = True, keywords: tuple[str, ...] = ()) -> None:
         is_legal = re.compile(legal).fullmatch
         namespace = Namespace(circuit.input_names + circuit.output_names)
         used: set[str] = set()
+        states = {latch.state for latch in circuit.interface.latches}
         self.notes: list[str] = []
 
         def spell(kind: str, name: str) -> str:
-            like_keyword = kind == "output" and name.startswith(keywords)
+            like_keyword = (kind == "output" or name in states) and name.startswith(keywords)
             if name not in used and is_legal(name) and not like_keyword:
                 used.add(name)
                 return name
@@ -69,9 +70,6 @@ class Spelling:
             name if shareable.pop(name, None) == signal else spell("output", name)
             for name, signal in zip(circuit.output_names, circuit.outputs, strict=True)
         ]
-        self.gates = circuit.gates_under(circuit.outputs)
-        self.nodes = {signal >> 1: name for signal, name in zip(circuit.inputs, self.inputs, strict=True)}
-        self.nodes |= {node: namespace.fresh(f"n{node}") for node in self.gates}
         self.fresh = namespace.fresh
 
 

@@ -186,20 +186,32 @@ def _is_cube(words: list[str]) -> bool:
 
 
 def write_pla(circuit: Circuit) -> bytes | None:
-    """None if no cover of at most `MAX_CUBES` rows was found."""
-    cover = sum_of_products(circuit, MAX_CUBES)
-    if cover is None or len(cover) * (len(circuit.inputs) + len(circuit.outputs)) > MAX_BYTES // 2:
+    """None if no cover of at most `MAX_CUBES` rows was found. A partial function stays partial."""
+    width, sets = len(circuit.outputs), circuit.cone()
+    candidates: list[tuple[str, list[Signal]]] = [("", [])]
+    if sets.care is not None:
+        off = [sets.and_(care, output ^ 1) for care, output in zip(sets.care, sets.outputs, strict=True)]
+        candidates = [("fd", [care ^ 1 for care in sets.care]), ("fr", off)]
+    for kind, more in candidates:  # noqa: B007
+        sets.outputs = sets.outputs[:width] + more
+        if (cover := sum_of_products(sets, MAX_CUBES)) is not None:
+            break
+    if cover is None or len(cover) * (len(circuit.inputs) + width) > MAX_BYTES // 2:
         return None
     # Every output of a PLA is a node of its own, so none may share an input's name.
     spelling = Spelling(circuit, r"(?!.*[|#])[!-~]+", feedthrough=False)
     lines = [f"# {note}" for note in spelling.notes]
-    lines += [f".i {len(circuit.inputs)}", f".o {len(circuit.outputs)}"]
+    lines += [f".i {len(circuit.inputs)}", f".o {width}"] + [f".type {kind}"] * bool(kind)
     lines += [" ".join([".ilb", *spelling.inputs]), " ".join([".ob", *spelling.outputs]), f".p {len(cover)}"]
+    silent, second = "~0" if kind == "fr" else "0-"
     for term, outputs in cover.items():
-        pattern, values = ["-"] * len(circuit.inputs), ["0"] * len(circuit.outputs)
+        pattern, values = ["-"] * len(circuit.inputs), [silent] * width
         for position, value in term:
             pattern[position] = "01"[value]
         for position in outputs:
-            values[position] = "1"
+            values[position % width] = "1" if position < width else second
         lines.append(f"{''.join(pattern)} {''.join(values)}")
+    # Some releases of ABC crash on a table with no rows.
+    if not cover:
+        lines[-1:] = [".p 1", f"{'-' * len(circuit.inputs)} {silent * width}"]
     return "\n".join([*lines, ".e", ""]).encode()

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import fields, replace
-from functools import partial
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -11,19 +10,22 @@ from typing import Any
 
 from nporacle.circuits import Circuit
 from nporacle.circuits.export import to_dot
+from nporacle.circuits.interface import Interface
 from nporacle.errors import InputError, UsageError, unknown_name
 from nporacle.formats.aiger import read_aiger, write_aiger
 from nporacle.formats.bench import parse_bench, write_bench
 from nporacle.formats.blif import parse_blif, write_blif
 from nporacle.formats.dimacs import read_dimacs_circuit
 from nporacle.formats.formula import parse_formula, parse_formulas
+from nporacle.formats.latches import why_not_held
 from nporacle.formats.names import original_names
 from nporacle.formats.netlist import Netlist, Unknowns
 from nporacle.formats.pla import read_pla, write_pla
 from nporacle.formats.reading import Reading
 from nporacle.formats.source import read_text
 from nporacle.formats.truth import read_truth
-from nporacle.formats.verilog import parse_verilog, write_verilog
+from nporacle.formats.verilog import parse_verilog
+from nporacle.formats.verilog_writer import write_verilog
 from nporacle.runtime.files import check_writable, write_atomically
 
 __all__ = ["READABLE", "WRITABLE", "check_output_path", "is_formula", "load_circuit", "read_circuit", "write_circuit"]
@@ -42,12 +44,10 @@ _WRITERS: dict[str, Callable[[Circuit], bytes | None]] = {
     ".blif": write_blif,
     ".v": write_verilog,
     ".pla": write_pla,
-    ".aag": partial(write_aiger, binary=False),
-    ".aig": partial(write_aiger, binary=True),
     ".dot": lambda circuit: to_dot(circuit).encode(),
 }
 READABLE = (*_NETLIST_PARSERS, ".pla", *_READERS)
-WRITABLE = tuple(_WRITERS)
+WRITABLE = (*_WRITERS, ".aag", ".aig")
 
 _FORMULA_SIGN = re.compile(r"[&|^~!(?+*=]|->|\b(?:and|or|xor|not)\s|^\s*(?:\w|true|false)\s*$", re.IGNORECASE)
 
@@ -96,24 +96,36 @@ def load_circuit(target: str | PathLike[str], reading: Reading | None = None, **
     return parse_formula(str(target)) if is_formula(target) else read_circuit(target, reading=reading)
 
 
-def check_output_path(path: str | PathLike[str]) -> None:
-    """Refuse, before any long work, a path that `write_circuit` could not write."""
+def check_output_path(path: str | PathLike[str], original: Circuit | None = None) -> None:
+    """Refuse, before any long work, a path to which `write_circuit` could not write a circuit like `original`."""
     check_writable(_path(path))
-    _suffix(Path(path), WRITABLE, "written")
+    suffix = _suffix(Path(path), WRITABLE, "written")
+    if original is not None and (cause := why_not_held(original, suffix)):
+        raise InputError(path, cause)
 
 
-def write_circuit(circuit: Circuit, path: str | PathLike[str]) -> Path:
-    """Write atomically in the format that the suffix names, and return the path written.
+def write_circuit(circuit: Circuit, path: str | PathLike[str], comment: str = "") -> Path:
+    """Write atomically in the format that the suffix names, with `comment` at its head, and return the path written.
 
-    A circuit that the format cannot hold goes beside `path` as binary AIGER, under a name that is not in use.
+    A cover too large for a PLA goes beside `path` as binary AIGER, under a name that is not in use. Latches that the
+    format cannot hold raise `InputError`.
     """
     if not isinstance(circuit, Circuit):
         raise UsageError(f"expected a Circuit to write, not {type(circuit).__name__}")
-    path = _path(path)
-    check_output_path(path)
-    content = _WRITERS[path.suffix.lower()](circuit)
-    if content is None:
-        content = write_aiger(circuit, binary=True)
+    check_output_path(path, circuit)
+    path = Path(path)
+    suffix = path.suffix.lower()
+    if circuit.care is not None and suffix not in (".pla", ".blif"):
+        comment += " Unspecified values are written as 0."
+    comment = " ".join(comment.split()).rstrip("\\").encode("ascii", "backslashreplace").decode()
+    if suffix not in _WRITERS:
+        content = write_aiger(circuit, suffix == ".aig", comment)
+    elif (text := _WRITERS[suffix](circuit)) is not None:
+        content = f"{'//' if suffix in ('.v', '.dot') else '#'} {comment}\n".encode() * bool(comment) + text
+    else:
+        cut = circuit.cone()
+        cut.interface = Interface()
+        content = write_aiger(cut, True, comment)
         candidates = (path.with_name(f"{path.stem}{f'-{number}' * (number > 1)}.aig") for number in count(1))
         path = next(candidate for candidate in candidates if not (candidate.exists() or candidate.is_symlink()))
     write_atomically(path, content)

@@ -3,17 +3,16 @@
 import re
 from itertools import chain
 
-from nporacle.circuits import Circuit
+from nporacle.circuits.interface import Direction, Port
 from nporacle.errors import InputError
 from nporacle.formats.expressions import Tokens, parse_expression
-from nporacle.formats.gates import GATES, list_gates
-from nporacle.formats.names import Spelling, plain
+from nporacle.formats.gates import GATES
 from nporacle.formats.netlist import Netlist, Wire
 from nporacle.formats.source import MAX_PORTS, parse_count, quote
+from nporacle.formats.verilog_writer import IDENTIFIER
 
-__all__ = ["parse_verilog", "write_verilog"]
+__all__ = ["parse_verilog"]
 
-_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
 _NUMBER = re.compile(r"(?:([0-9]+)?'([bodh]))?([0-9a-f][0-9a-f_]*)", re.IGNORECASE)
 _TOKEN = re.compile(
     # Comments, attributes and directives without effect are skipped. One left open runs to the end of the file.
@@ -27,16 +26,6 @@ _LOGICAL = {"!": "not", "&&": "and", "||": "or", "==": "xnor", "!=": "xor"}
 _PRIMITIVES = ("and", "nand", "or", "nor", "xor", "xnor", "not", "buf")
 _DECLARATIONS = ("input", "output", "wire")
 _BASES = {"b": 2, "o": 8, "d": 10, "h": 16}
-# The reserved words of Verilog-2005, which a name may only use when escaped.
-_RESERVED = re.compile(
-    r"always|and|assign|automatic|begin|buf(if[01])?|case[xz]?|cell|r?[cnp]mos|config|deassign|default|defparam|design"
-    r"|disable|(pos|neg)?edge|else|end(case|config|function|generate|module|primitive|specify|table|task)?|event|for"
-    r"|force|forever|fork|function|generate|genvar|(highz|pull|strong|supply|weak)[01]|if|ifnone|incdir|include"
-    r"|initial|inout|input|instance|integer|join|large|liblist|library|localparam|(macro)?module|medium|nand|nor"
-    r"|(no)?showcancelled|not(if[01])?|or|output|parameter|primitive|pull(down|up)|pulsestyle_on(detect|event)|real"
-    r"|(real)?time|reg|release|repeat|r?tran(if[01])?|scalared|(un)?signed|small|specify|specparam|table|task"
-    r"|tri([01]|and|or|reg)?|use|u?wire|vectored|wait|wand|while|wor|xn?or|logic"
-)
 # A few bytes can name a whole bus, so the file's size does not limit the work.
 _MAX_BUS_BITS = 5_000_000
 
@@ -128,6 +117,10 @@ class _Module:
                 cause = f"the port {quote(name)} is declared as neither input nor output"
                 raise InputError(self.netlist.path, cause, header_line)
             kind, line = self.directions[name]
+            direction: Direction = "input" if kind == "input" else "output"
+            self.netlist.ports.append(
+                Port(self.netlist.originals.get((kind, name), name), direction, self.buses.get(name))
+            )
             for wire in reversed(self._bits(name)):
                 add_port = self.netlist.add_input if kind == "input" else self.netlist.add_output
                 add_port(str(wire).replace(" ", ""), line, wire)
@@ -264,30 +257,6 @@ class _Module:
             return self.tokens.take()[1:]
         if token in ("reg", "inout", "signed"):
             raise self.tokens.error(f"{token!r} is not supported; only plain inputs, outputs and wires are")
-        if not _IDENTIFIER.fullmatch(token) or token in _DECLARATIONS:
+        if not IDENTIFIER.fullmatch(token) or token in _DECLARATIONS:
             raise self.tokens.unexpected("a name")
         return self.tokens.take()
-
-
-def write_verilog(circuit: Circuit) -> bytes:
-    """Gates have no instance names, which ABC would reject."""
-    # Some tools strip comments and expand macros before they look for escaped names. ABC trips on `\wire`.
-    spelling = Spelling(circuit, r"(?!wire$|.*(//|/\*|\(\*|`))[!-~]+", feedthrough=False)
-    gates = list_gates(circuit, spelling)
-    outputs = set(spelling.outputs)
-    ports = ",".join(f"\n  {_escape(name)}" for name in spelling.inputs + spelling.outputs)
-    lines = [f"// {note}" for note in spelling.notes]
-    lines.append(f"module {_escape(plain(circuit.name))} ({ports}\n);")
-    lines += [f"  input {_escape(name)};" for name in spelling.inputs]
-    lines += [f"  output {_escape(name)};" for name in spelling.outputs]
-    lines += [f"  wire {name};" for name, _, _ in gates if name not in outputs]
-    for name, kind, fanins in gates:
-        if fanins:
-            lines.append(f"  {kind} ({', '.join(map(_escape, [name, *fanins]))});")
-        else:
-            lines.append(f"  assign {_escape(name)} = 1'b{int(kind == 'vdd')};")
-    return "\n".join([*lines, "endmodule", ""]).encode()
-
-
-def _escape(name: str) -> str:
-    return name if _IDENTIFIER.fullmatch(name) and not _RESERVED.fullmatch(name) else f"\\{name} "

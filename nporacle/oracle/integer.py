@@ -8,6 +8,7 @@ import highspy
 import numpy as np
 from numpy.typing import NDArray
 
+from nporacle.errors import SolverError
 from nporacle.ledger import Ledger
 from nporacle.oracle.answers import Verdict
 
@@ -66,7 +67,8 @@ class _Relaxation:
         self.dimensions = size = len(limits)
         self._columns = np.arange(size, dtype=np.int32)
         self._lp = highspy.Highs()
-        for option, value in (("output_flag", False), ("presolve", "off"), ("solver", "simplex"), ("threads", 1)):
+        # The number of threads is left alone: it is the whole process's, and HiGHS refuses to run with a second one.
+        for option, value in (("output_flag", False), ("presolve", "off"), ("solver", "simplex"), ("parallel", "off")):
             self._lp.setOptionValue(option, value)
         self._lp.addVars(size + 1, np.append(-self._limits, 0), np.append(self._limits, highspy.kHighsInf))
         self._lp.changeColCost(size, _PENALTY)
@@ -86,7 +88,11 @@ class _Relaxation:
 
     def _lower_bound(self, cost: NDArray[np.float64], low: NDArray[np.float64], high: NDArray[np.float64]) -> int:
         self._lp.changeColsCost(self.dimensions, self._columns, cost)
-        self._lp.run()
+        if (
+            self._lp.run() == highspy.HighsStatus.kError
+            and self._lp.getModelStatus() == highspy.HighsModelStatus.kNotset
+        ):
+            raise SolverError("the linear solver HiGHS refused to run")
         multipliers = np.clip(np.nan_to_num(self._lp.getSolution().row_dual), 0, _PENALTY)
         rest = cost - multipliers @ self._rows
         return math.ceil(multipliers @ self._levels + np.minimum(rest * low, rest * high).sum() - _SAFETY)

@@ -7,7 +7,6 @@ The chains cross it by voting with formulas that fit nearly, so unlike other sam
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +14,7 @@ from nporacle.circuits import Bits, Words
 from nporacle.circuits.simulation import pack
 from nporacle.encodings import VersionSpace
 from nporacle.oracle import Verdict
+from nporacle.runtime.kernels import allocating_kernel
 from nporacle.sampling.terms import TermProblem, describe_terms, term_problem
 from nporacle.sampling.words import bit_count
 
@@ -91,7 +91,7 @@ def _data(problem: TermProblem) -> _Data:
     return _Data(positives, negatives, all_positives, all_negatives, usable, problem.width)
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _covered(by_literal: Words, among: Words, term: Bits) -> Words:
     covered = among.copy()
     for literal in range(len(term)):
@@ -101,7 +101,7 @@ def _covered(by_literal: Words, among: Words, term: Bits) -> Words:
     return covered
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _common(first: Words, second: Words) -> int:
     total = 0
     for word in range(len(first)):
@@ -109,14 +109,14 @@ def _common(first: Words, second: Words) -> int:
     return total
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _energy(data: _Data, needed: Words, term: Bits) -> float:
     """What the term adds to the formula's energy, when the other terms leave `needed` uncovered."""
     gained, lost = _covered(data.positives, needed, term), _covered(data.negatives, data.all_negatives, term)
     return _MISTAKE * (_common(lost, lost) - _common(gained, gained)) + term.sum() * math.log(len(data.usable))
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _choose(energies: NDArray[np.float64], rng: np.random.Generator) -> int:
     least, total = energies.min(), 0.0
     for index, energy in enumerate(energies):
@@ -125,7 +125,7 @@ def _choose(energies: NDArray[np.float64], rng: np.random.Generator) -> int:
     return int(np.searchsorted(energies, rng.random() * total, side="right"))
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _add_literal(data: _Data, needed: Words, term: Bits, is_growing: bool, rng: np.random.Generator) -> bool:
     """Add the literal, or none, that a heat bath picks. A growing term goes for purity, not for energy."""
     gained, lost = _covered(data.positives, needed, term), _covered(data.negatives, data.all_negatives, term)
@@ -148,7 +148,7 @@ def _add_literal(data: _Data, needed: Words, term: Bits, is_growing: bool, rng: 
     return chosen < len(data.usable)
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _polish(data: _Data, needed: Words, term: Bits, rng: np.random.Generator) -> None:
     for _ in range(_POLISH):
         present = np.flatnonzero(term)
@@ -158,7 +158,7 @@ def _polish(data: _Data, needed: Words, term: Bits, rng: np.random.Generator) ->
         _add_literal(data, needed, term, False, rng)
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _uncovered(data: _Data, literals: Bits, used: Bits) -> Words:
     needed = data.all_positives.copy()
     for slot in range(len(used)):
@@ -167,7 +167,7 @@ def _uncovered(data: _Data, literals: Bits, used: Bits) -> Words:
     return needed
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _advance(data: _Data, literals: Bits, used: Bits, rng: np.random.Generator) -> int:
     """Move one chain: each term in turn is polished, and set against one grown afresh. Returns its mistakes."""
     for step in range(_REGROWTHS_PER_TERM * len(used)):

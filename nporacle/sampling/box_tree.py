@@ -9,11 +9,11 @@ consistent formulas.
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits import Bits
+from nporacle.runtime.kernels import allocating_kernel
 from nporacle.sampling.term_choices import Tables, count_choices
 from nporacle.sampling.terms import Masks, TermProblem
 
@@ -55,7 +55,7 @@ def splittable(tree: BoxTree, size: int) -> Bits:
     return (tree.pivot[:size] == WHOLE) & ~tree.is_final[:size] & (tree.log_size[:size] > -np.inf)
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _allowed_after(
     problem: TermProblem, tree: BoxTree, box: int, slot: int, positive: np.uint64
 ) -> tuple[np.uint64, np.uint64]:
@@ -65,7 +65,7 @@ def _allowed_after(
     return positive, positive if problem.monotone else ~np.uint64(0) >> np.uint64(64 - problem.inputs)
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _best_pivot(problem: TermProblem, tables: Tables, tree: BoxTree, box: int) -> int:
     """The positive example whose split leaves the least; `WHOLE` if every one is sure to be covered."""
     opened, free = tree.opened[box], problem.terms - tree.opened[box]
@@ -88,7 +88,7 @@ def _best_pivot(problem: TermProblem, tables: Tables, tree: BoxTree, box: int) -
     return best
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def split_heavy(
     problem: TermProblem, tables: Tables, tree: BoxTree, floor: float, position: int, size: int, goal: int
 ) -> tuple[int, int]:
@@ -122,7 +122,7 @@ def split_heavy(
     return position, size
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def falls_in(problem: TermProblem, tree: BoxTree, box: int, signs: Masks, literals: Masks, terms: int) -> bool:
     """Whether these terms are distinct, and lead from the root to this box in this order."""
     for term in range(terms):

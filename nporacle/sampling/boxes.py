@@ -6,12 +6,12 @@ formula has the same chance. The heaviest boxes are split until enough are kept.
 
 import math
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits import Bits
 from nporacle.encodings import VersionSpace
+from nporacle.runtime.kernels import allocating_kernel
 from nporacle.sampling.box_tree import WHOLE, BoxTree, falls_in, root_box, split_heavy, splittable
 from nporacle.sampling.term_choices import Tables, draw_term, is_clean, make_tables
 from nporacle.sampling.terms import Masks, TermProblem, describe_terms, term_problem
@@ -67,7 +67,7 @@ class BoxSampler:
                     position, size = split_heavy(problem, tables, tree, floor, position, size, goal)
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _try_boxes(
     problem: TermProblem,
     tables: Tables,

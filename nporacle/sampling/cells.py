@@ -1,6 +1,6 @@
 """Random XOR constraints, and the models of a formula inside the cell that they cut out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,25 @@ from nporacle.circuits import Bits, random_points
 from nporacle.formats.dimacs import Formula
 from nporacle.oracle import CleanClauses, Oracle, Oracles
 
-__all__ = ["cleaned", "list_models", "load", "models", "open_cell", "projection", "random_hash", "row_reduce"]
+__all__ = [
+    "Report",
+    "cleaned",
+    "list_models",
+    "load",
+    "models",
+    "open_cell",
+    "projection",
+    "random_hash",
+    "row_reduce",
+    "unreported",
+]
+
+Report = Callable[[str], None]
+"""Is told, in a few words, what long work is at."""
+
+
+def unreported(stage: str) -> None:
+    """The `Report` that tells nobody."""
 
 
 def projection(formula: Formula) -> list[int]:

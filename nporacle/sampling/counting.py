@@ -11,13 +11,15 @@ from nporacle.circuits import Bits
 from nporacle.errors import UsageError
 from nporacle.formats.dimacs import Formula
 from nporacle.oracle import Oracles
-from nporacle.sampling.cells import cleaned, list_models, load, models, projection, random_hash
+from nporacle.sampling.cells import Report, cleaned, list_models, load, models, projection, random_hash, unreported
 from nporacle.sampling.tails import log_binomial_tail
 
 __all__ = ["Count", "count_models", "first_small_cell"]
 
 # With cells as large as `_cell_limit`, one estimate misses the tolerance with at most this probability.
 _ESTIMATE_FAILS = 0.36
+_MANY_XORS = 50
+_SLOW = "; so many long XORs are slow to solve, and a `c ind` line with fewer variables would shorten them"
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,12 @@ class Count:
 
 
 def count_models(
-    formula: Formula, oracles: Oracles, rng: np.random.Generator, epsilon: float = 0.8, delta: float = 0.2
+    formula: Formula,
+    oracles: Oracles,
+    rng: np.random.Generator,
+    epsilon: float = 0.8,
+    delta: float = 0.2,
+    report: Report = unreported,
 ) -> Count:
     """With probability 1 - δ, the number of projected models to within a factor 1 + ε. Small counts are exact."""
     if not (0.01 <= epsilon < math.inf and 0 < delta < 1):
@@ -41,7 +48,14 @@ def count_models(
     level = 1
     estimates: list[int] = []
     for _ in range(rounds):
-        level, size = first_small_cell(formula, oracles, rng, limit, level)
+        level, size = first_small_cell(
+            formula,
+            oracles,
+            rng,
+            limit,
+            level,
+            lambda stage: report(f"estimate {len(estimates) + 1} of {rounds}, {stage}"),
+        )
         estimates.append(size << level)
     return Count(median_low(estimates), exact=False)
 
@@ -51,7 +65,7 @@ def _cell_limit(epsilon: float) -> int:
 
 
 def first_small_cell(
-    formula: Formula, oracles: Oracles, rng: np.random.Generator, limit: int, guess: int
+    formula: Formula, oracles: Oracles, rng: np.random.Generator, limit: int, guess: int, report: Report = unreported
 ) -> tuple[int, int]:
     """Among nested cells, the first with fewer than `limit` models: its number of XORs and its size."""
     variables = projection(formula)
@@ -64,6 +78,7 @@ def first_small_cell(
 
         def size_at(level: int) -> int:
             nonlocal rows
+            report(f"a cell of {level:,} XORs over {len(variables):,} variables" + _SLOW * (level > _MANY_XORS))
             for row in random_hash(rng, max(level - len(rows), 0), len(variables)):
                 switches.append(oracle.new_variable())
                 oracle.add_xor([*numbers[row[:-1]].tolist(), switches[-1]], bool(row[-1]))

@@ -14,7 +14,7 @@ import numpy as np
 from nporacle.circuits import Bits
 from nporacle.formats.dimacs import Formula
 from nporacle.oracle import Oracles
-from nporacle.sampling.cells import cleaned, list_models, models, open_cell, projection
+from nporacle.sampling.cells import Report, cleaned, list_models, models, open_cell, projection, unreported
 from nporacle.sampling.counting import first_small_cell
 from nporacle.sampling.hashing import HashSampler
 
@@ -36,6 +36,7 @@ def sample_models(
     epsilon: float = 1.0,
     independent: bool = False,
     risk: float = 0.002,
+    report: Report = unreported,
 ) -> Bits:
     """Projected models, one a row; no rows if there is none.
 
@@ -44,7 +45,7 @@ def sample_models(
     isolating, formula = HashSampler(oracles, rng, epsilon), cleaned(formula)
     listed = list_models(formula, oracles, _LARGEST_CELL // 2)
     if listed is None:
-        level, size = first_small_cell(formula, oracles, rng, _LARGEST_CELL // 2, guess=1)
+        level, size = first_small_cell(formula, oracles, rng, _LARGEST_CELL // 2, guess=1, report=report)
         if size << level <= min(count, _MOST_LISTED):
             listed = list_models(formula, oracles, 2 * min(count, _MOST_LISTED))
     if listed is not None:
@@ -53,17 +54,21 @@ def sample_models(
     slack = (1 + epsilon) * (1 - _DROPPED) - 1
     # Isolating a sample takes 1 + 1/ε cells or more, and each costs as much as listing several models.
     if independent or slack <= 0 or _LARGEST_CELL / slack > 10 * count * (1 + 1 / epsilon):
+        report(f"isolating each of {count:,} samples in a cell of its own")
         return isolating.draw(formula, count, risk)
     for _ in range(math.ceil(math.log(risk) / math.log(_PILOT_FAILS)) - 1):
-        level = max(level, first_small_cell(formula, oracles, rng, _LARGEST_CELL // 2, guess=level)[0])
-    pool = pool_cells(formula, oracles, rng, level, max(count, math.ceil(_LARGEST_CELL / slack)))
+        level = max(level, first_small_cell(formula, oracles, rng, _LARGEST_CELL // 2, guess=level, report=report)[0])
+    pool = pool_cells(formula, oracles, rng, level, max(count, math.ceil(_LARGEST_CELL / slack)), report)
     return rng.choice(pool, count, replace=False)
 
 
-def pool_cells(formula: Formula, oracles: Oracles, rng: np.random.Generator, level: int, least: int) -> Bits:
+def pool_cells(
+    formula: Formula, oracles: Oracles, rng: np.random.Generator, level: int, least: int, report: Report = unreported
+) -> Bits:
     variables = projection(formula)
     pool: list[Bits] = []
     while len(pool) < least:
+        report(f"{len(pool):,} of {least:,} models pooled, from cells of {level:,} XORs")
         with open_cell(formula, oracles, rng, level) as oracle:
             cell = list(islice(models(oracle, variables, "sample"), _LARGEST_CELL + 1))
         if len(cell) <= _LARGEST_CELL:

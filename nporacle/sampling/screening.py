@@ -1,6 +1,5 @@
 """Testing many descriptions against a version space at once, by three-valued simulation."""
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +7,7 @@ from nporacle.circuits import Bits
 from nporacle.circuits.bits import word_rows
 from nporacle.circuits.simulation import Program
 from nporacle.encodings import VersionSpace
+from nporacle.runtime.kernels import allocating_kernel
 
 __all__ = ["Rows", "Screen", "from_rows", "to_rows"]
 
@@ -71,7 +71,7 @@ class Screen:
         return self._groups
 
 
-@numba.njit(cache=True, nogil=True)
+@allocating_kernel
 def _may_hold(
     gates: NDArray[np.int32], outputs: NDArray[np.int32], rows: Rows, bits: int, known: int, passes: Bits
 ) -> None:
@@ -108,7 +108,7 @@ def _may_hold(
             passes[start + row] = square[0, row % _BLOCK] >> np.uint64(row // _BLOCK) & np.uint64(1)
 
 
-@numba.njit(cache=True, nogil=True)
+@allocating_kernel
 def _transpose(square: Rows) -> None:
     """Transpose, in place, the 64-by-64 bit matrix that each column holds."""
     span, mask = 32, np.uint64(0xFFFFFFFF)

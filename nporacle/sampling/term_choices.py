@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from nporacle.runtime.kernels import allocating_kernel
 from nporacle.sampling.terms import TermProblem
 from nporacle.sampling.words import bit_count, lowest_bit, random_subset, random_word
 
@@ -33,7 +33,7 @@ def make_tables(problem: TermProblem) -> Tables:
     return Tables(subsets, terms / terms[-1], np.logaddexp.accumulate(log_sets))
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _forced(problem: TermProblem, anchor: np.uint64, allowed: np.uint64) -> tuple[bool, np.uint64]:
     """Whether a term may exist, and the literals that it needs because each alone excludes a negative example."""
     forced = np.uint64(0)
@@ -46,7 +46,7 @@ def _forced(problem: TermProblem, anchor: np.uint64, allowed: np.uint64) -> tupl
     return bit_count(forced) <= problem.width, forced
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def is_clean(problem: TermProblem, anchor: np.uint64, literals: np.uint64) -> bool:
     for negative in problem.negatives:  # noqa: SIM110
         if not (anchor ^ negative) & literals:
@@ -54,7 +54,7 @@ def is_clean(problem: TermProblem, anchor: np.uint64, literals: np.uint64) -> bo
     return True
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def count_choices(problem: TermProblem, tables: Tables, anchor: np.uint64, allowed: np.uint64, exactly: bool) -> float:
     """The terms that `draw_term` chooses among; without `exactly`, a quick upper bound."""
     may_exist, forced = _forced(problem, anchor, allowed)
@@ -74,7 +74,7 @@ def count_choices(problem: TermProblem, tables: Tables, anchor: np.uint64, allow
             return clean
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def draw_term(
     problem: TermProblem, tables: Tables, anchor: np.uint64, allowed: np.uint64, rng: np.random.Generator
 ) -> np.uint64:

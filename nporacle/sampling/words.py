@@ -1,12 +1,13 @@
 """Operations on 64-bit words, for compiled code."""
 
-import numba
 import numpy as np
+
+from nporacle.runtime.kernels import allocating_kernel
 
 __all__ = ["bit_count", "lowest_bit", "random_subset", "random_word"]
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def bit_count(word: np.uint64) -> int:
     """The compiler knows this loop, and makes it one instruction."""
     count = 0
@@ -16,18 +17,18 @@ def bit_count(word: np.uint64) -> int:
     return count
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def lowest_bit(word: np.uint64) -> np.uint64:
     return word & (~word + np.uint64(1))
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def random_word(rng: np.random.Generator) -> np.uint64:
     """From two floats, since a compiled `integers` is many times slower."""
     return np.uint64(rng.random() * 2**32) << np.uint64(32) | np.uint64(rng.random() * 2**32)
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def random_subset(among: np.uint64, size: int, rng: np.random.Generator) -> np.uint64:
     subset, left = np.uint64(0), bit_count(among)
     while size:

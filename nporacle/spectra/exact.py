@@ -1,10 +1,10 @@
 """The whole spectrum of a truth table, in n·2^n steps."""
 
-import numba
 import numpy as np
 
 from nporacle.circuits import Bits
 from nporacle.errors import UsageError
+from nporacle.runtime.kernels import allocating_kernel, inlined_kernel
 from nporacle.spectra.polynomial import Polynomial
 from nporacle.spectra.product import Bias, Floats, Product
 
@@ -70,7 +70,7 @@ class Spectrum:
         return Polynomial(sets, self.coefficients[ranks], self.distribution)
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _transform(values: Floats, means: Floats) -> None:
     low = min(len(means), _BLOCK_PLACES)
     for start in range(0, len(values), 1 << low):
@@ -80,7 +80,7 @@ def _transform(values: Floats, means: Floats) -> None:
         _butterflies(values, 1 << place, means[place])
 
 
-@numba.njit(cache=True, inline="always")
+@inlined_kernel
 def _butterflies(values: Floats, stride: int, mean: float) -> None:
     deviation = np.sqrt(mean * (1 - mean))
     for start in range(0, len(values), 2 * stride):

@@ -8,6 +8,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from nporacle.circuits import Bits, Words
+from nporacle.runtime.kernels import allocating_kernel, float_kernel
 from nporacle.spectra.product import Floats
 
 __all__ = ["basis_sums", "basis_values", "bucket_sums", "member_lists", "parity_sums", "parity_words"]
@@ -28,7 +29,7 @@ def _count_ones(_: Any, word: Any) -> Any:
 _ones: Any = intrinsic(_count_ones)
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def parity_words(starts: _Indices, members: _Indices, words: Words) -> Words:
     """Each set's parity on a packed batch."""
     parities = np.zeros((len(starts) - 1, words.shape[1]), np.uint64)
@@ -39,7 +40,7 @@ def parity_words(starts: _Indices, members: _Indices, words: Words) -> Words:
     return parities
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def parity_sums(parities: Words, labels: Words, count: int) -> Floats:
     """Σ F(x) χ_a(x) over `count` packed points."""
     sums = np.empty(len(parities))
@@ -51,7 +52,7 @@ def parity_sums(parities: Words, labels: Words, count: int) -> Floats:
     return sums
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def bucket_sums(prefixes: Words, suffixes: Words, labels: Words, kept: Words) -> Floats:
     """For each prefix and suffix, Σ g(x) χ(x) g(y) χ(y) over the ordered pairs of different points within each word."""
     sums = np.empty((len(prefixes), len(suffixes)))
@@ -67,7 +68,7 @@ def bucket_sums(prefixes: Words, suffixes: Words, labels: Words, kept: Words) ->
     return sums - sizes.sum()
 
 
-@numba.njit(cache=True, fastmath=True)
+@float_kernel
 def basis_sums(starts: _Indices, members: _Indices, factors: Floats, values: Floats) -> Floats:
     """Σ value(x) φ_a(x) for each set. `factors` has one row an input."""
     sums, products = np.empty(len(starts) - 1), np.empty_like(values)
@@ -84,7 +85,7 @@ def basis_sums(starts: _Indices, members: _Indices, factors: Floats, values: Flo
     return sums
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def basis_values(starts: _Indices, members: _Indices, factors: Floats, coefficients: Floats) -> Floats:
     """Σ c_a φ_a(x) at each point."""
     values, products = np.zeros(factors.shape[1]), np.empty(factors.shape[1])

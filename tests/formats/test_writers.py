@@ -26,6 +26,9 @@ AWKWARD = [
     "",
     "$true",
     "a|b",
+    "a[0]",
+    "a",
+    "bool",
 ]
 
 

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
@@ -11,6 +10,7 @@ from scipy.special import gammaln
 from nporacle.circuits import Bits
 from nporacle.circuits.simulation import pack
 from nporacle.ledger import Ledger
+from nporacle.runtime.kernels import float_kernel
 from nporacle.spectra.kernels import member_lists, parity_words
 from nporacle.spectra.polynomial import Polynomial
 from nporacle.spectra.product import Floats, Product
@@ -71,7 +71,7 @@ def _pivotal(stages: int, cast: int, advantage: float) -> Floats:
     return np.exp(logs - logs.max()) * possible
 
 
-@numba.njit(cache=True, fastmath=True)
+@float_kernel
 def _shares(right: NDArray[np.uint8], weights: NDArray[np.float32]) -> Floats:
     shares = np.empty(len(right))
     for index in range(len(right)):

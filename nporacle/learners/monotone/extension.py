@@ -1,11 +1,11 @@
 """The monotone extension M_a (Definitions 6.8 and 6.9), as a DNF that grows a term at a time."""
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits import Bits, Circuit, Signal, Words
 from nporacle.circuits.bits import word_rows
+from nporacle.runtime.kernels import allocating_kernel
 
 __all__ = ["Extension", "packed_rows"]
 
@@ -66,7 +66,7 @@ def packed_rows(points: Bits) -> Words:
     return word_rows(points, "big")
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _covering_terms(masks: Words, origin: Words, rows: Words) -> NDArray[np.int64]:
     found = np.full(len(rows), -1, np.int64)
     for row in range(len(rows)):
@@ -80,7 +80,7 @@ def _covering_terms(masks: Words, origin: Words, rows: Words) -> NDArray[np.int6
     return found
 
 
-@numba.njit(cache=True)
+@allocating_kernel
 def _climb(
     orders: NDArray[np.int64], starts: NDArray[np.int64], terms: NDArray[np.int64], widths: NDArray[np.int32]
 ) -> Bits:

@@ -1,19 +1,35 @@
-"""CryptoMiniSat, which reasons about XOR constraints by Gaussian elimination."""
+"""CryptoMiniSat, which reasons about XOR constraints by Gaussian elimination. Some platforms have no build of it."""
 
-import pycryptosat
+from importlib import import_module
+from importlib.util import find_spec
 
+from nporacle.errors import UsageError
 from nporacle.oracle.answers import Model, Verdict
 from nporacle.oracle.interface import Abilities, Backend
+from nporacle.oracle.session import Solver
 
-__all__ = ["CryptoMiniSat"]
+__all__ = ["CryptoMiniSat", "cryptominisat_solvers"]
+
+# Its opening local search costs 13 ms, which is ten times a typical hash cell. Older releases take no options.
+_OPTIONS = {"sls": "0", "lucky": "0", "polar": "false"}
+_FIRST_WITH_OPTIONS = (5, 18)
+
+
+def cryptominisat_solvers() -> list[Solver]:
+    """None if it is not installed. It always runs in a child, since each call takes over Ctrl-C and swallows it."""
+    return [Solver("cryptominisat", CryptoMiniSat, CryptoMiniSat.abilities)] if find_spec("pycryptosat") else []
 
 
 class CryptoMiniSat(Backend):
     abilities = Abilities(incremental=True, xor=True, conflict_budget=True)
 
     def __init__(self) -> None:
-        # Its opening local search costs 13 ms, which is ten times a typical hash cell.
-        self._solver = pycryptosat.Solver(options={"sls": "0", "lucky": "0", "polar": "false"})
+        try:
+            module = import_module("pycryptosat")
+        except ImportError as error:
+            raise UsageError(f"cannot load CryptoMiniSat ({error}); choose another --solver") from error
+        has_options = tuple(map(int, module.__version__.split(".")[:2])) >= _FIRST_WITH_OPTIONS
+        self._solver = module.Solver(options=_OPTIONS) if has_options else module.Solver()
 
     def add_clause(self, literals: list[int]) -> None:
         self._solver.add_clause(literals)

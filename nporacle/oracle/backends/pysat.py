@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import pysolvers  # type: ignore[import-not-found]
-from pysat.solvers import SolverNames
-
+from nporacle.errors import SolverError
 from nporacle.oracle.answers import Model, Verdict
 from nporacle.oracle.interface import Abilities, Backend
 from nporacle.oracle.session import Solver
+
+try:
+    import pysolvers  # type: ignore[import-not-found]
+except ImportError as error:
+    raise SolverError(f"{error}; the solvers come from `pip install python-sat`, not from the package pysat") from None
 
 __all__ = ["pysat_name", "pysat_solvers"]
 
@@ -78,6 +81,13 @@ def pysat_name(alias: str) -> str:
     >>> pysat_name("g4"), pysat_name("cms"), pysat_name("pycosat")
     ('glucose4', 'cryptominisat', 'pycosat')
     """
+    if alias in (*_BINDINGS, "cryptominisat", "pycosat"):
+        return alias
+    try:
+        from pysat.solvers import SolverNames
+    except Exception:
+        # An unrelated package is also called pysat, and may have taken the name. Only the aliases are lost.
+        return alias
     if alias in SolverNames.cryptosat:
         return "cryptominisat"
     return next((name for name in _BINDINGS if alias in getattr(SolverNames, name, ())), alias)
