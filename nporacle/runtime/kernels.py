@@ -23,7 +23,7 @@ _STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALR
 
 def _compile(function: Callable[..., Any], **options: Any) -> Any:
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)  # type: ignore[call-overload]
-    if is_jitted(dispatcher):  # it is not under NUMBA_DISABLE_JIT
+    if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT
         dispatcher.compile = _signals_held()(dispatcher.compile)
         with suppress(RuntimeError):  # no folder can be written, so each run compiles
             dispatcher._cache = _Cache(function)

@@ -1,8 +1,10 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
-from tests.support import run_cli
+from tests.support import CASES, ROOT, run_cli
 
 
 @pytest.fixture
@@ -39,3 +41,34 @@ def test_a_bad_tolerance(formula, command):
     run = run_cli(command, formula, "--epsilon", 0)
     assert run.returncode == 2
     assert "epsilon" in run.stderr
+
+
+def test_variables_in_no_clause_cost_nothing():
+    run = run_cli("count", CASES / "files/many_unused_variables.cnf")
+    digits = run.stdout.strip()
+    assert (len(digits), int(digits[-30:])) == (6_020_600, pow(2, 19_999_999, 10**30))
+    assert run.stderr.startswith("exact")
+
+
+def test_unused_variables_are_sampled_too(formula):
+    models = set(run_cli("sample", formula, "-n", 20_000).stdout.splitlines())
+    assert len(models) == 768
+
+
+@pytest.mark.parametrize("command", ["sample", "count"])
+def test_long_work_shows_progress_and_a_timeout_is_no_answer(command):
+    run = run_cli(command, CASES / "files/wide_count_silent.cnf", "--timeout", 2.5)
+    assert (run.returncode, run.stdout) == (3, "")
+    assert "NP queries: " in run.stderr
+
+
+@pytest.mark.parametrize("error", ["ZeroDivisionError", "EOFError"])
+def test_an_internal_error_has_its_own_status(formula, error):
+    code = f"""
+import nporacle.cli.main, nporacle.cli.sample
+def fail(*arguments): raise {error}
+nporacle.cli.sample.read_dimacs = fail
+nporacle.cli.main.main()
+"""
+    run = subprocess.run([sys.executable, "-c", code, "sample", formula], capture_output=True, text=True, cwd=ROOT)
+    assert (run.returncode, "internal error" in run.stderr) == (70, True)

@@ -1,7 +1,13 @@
 """CryptoMiniSat, which reasons about XOR constraints by Gaussian elimination. Some platforms have no build of it."""
 
+import os
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
+from typing import Any
 
 from nporacle.errors import UsageError
 from nporacle.oracle.answers import Model, Verdict
@@ -13,11 +19,20 @@ __all__ = ["CryptoMiniSat", "cryptominisat_solvers"]
 # Its opening local search costs 13 ms, which is ten times a typical hash cell. Older releases take no options.
 _OPTIONS = {"sls": "0", "lucky": "0", "polar": "false"}
 _FIRST_WITH_OPTIONS = (5, 18)
+_INTERRUPT_LINE = b"c \n"
+_PIPE_BYTES = 1 << 20
+# The handler of Ctrl-C and standard output are the whole process's, so threads take turns.
+_TURN = threading.Lock()
+os.register_at_fork(after_in_child=lambda: _TURN.release() if _TURN.locked() else None)
 
 
 def cryptominisat_solvers() -> list[Solver]:
-    """None if it is not installed. It always runs in a child, since each call takes over Ctrl-C and swallows it."""
-    return [Solver("cryptominisat", CryptoMiniSat, CryptoMiniSat.abilities)] if find_spec("pycryptosat") else []
+    """An empty list if it is not installed."""
+    return (
+        [Solver("cryptominisat", CryptoMiniSat, CryptoMiniSat.abilities, punctual=True)]
+        if find_spec("pycryptosat")
+        else []
+    )
 
 
 class CryptoMiniSat(Backend):
@@ -39,7 +54,35 @@ class CryptoMiniSat(Backend):
 
     def solve(self, assumptions: list[int], conflicts: int | None) -> Model | Verdict:
         limit = {} if conflicts is None else {"confl_limit": conflicts}
-        is_satisfiable, values = self._solver.solve(assumptions, **limit)
+        is_satisfiable, values = _keeping_ctrl_c(lambda: self._solver.solve(assumptions, **limit))
         if is_satisfiable is None:
             return Verdict.UNKNOWN
         return Model(values[1:]) if is_satisfiable else Verdict.UNSATISFIABLE
+
+
+def _keeping_ctrl_c(call: Callable[[], Any]) -> Any:
+    """During a call CryptoMiniSat takes Ctrl-C for itself, and its only trace is a line on standard output.
+
+    That line is caught and the signal raised again. Blocking the signal would only send it to another thread, and a
+    child process makes short calls three times slower.
+    """
+    with _TURN:
+        trap, entrance = os.pipe()
+        os.set_blocking(trap, False)
+        output, caught = os.dup(1), b""
+        try:
+            os.dup2(entrance, 1)
+            return call()
+        finally:
+            os.dup2(output, 1)
+            with suppress(BlockingIOError):
+                caught = os.read(trap, _PIPE_BYTES)
+            for descriptor in (trap, entrance, output):
+                os.close(descriptor)
+            # It puts Python's handler back in a way that would no longer wake a blocked read.
+            signal.siginterrupt(signal.SIGINT, True)
+            lines = caught.splitlines(keepends=True)
+            if from_other_threads := b"".join(line for line in lines if line != _INTERRUPT_LINE):
+                os.write(1, from_other_threads)
+            if _INTERRUPT_LINE in lines:
+                os.kill(os.getpid(), signal.SIGINT)
