@@ -28,7 +28,7 @@ from nporacle.oracle import Oracles
 from nporacle.runtime.files import write_atomically
 from nporacle.spectra.product import Product
 from nporacle.targets.target import CircuitTarget
-from nporacle.teachers.assembly import choose_examiners
+from nporacle.teachers.assembly import Classroom
 from nporacle.teachers.cache import CachedTeacher
 from nporacle.teachers.counted import CountedTeacher
 from nporacle.teachers.interface import Accepted
@@ -126,8 +126,8 @@ def run_peer(name: str, circuit: Circuit, cap: float) -> dict | None:
     outputs, stopwatch = range(len(circuit.outputs)), Stopwatch(cap)
     uniform = Product(len(circuit.inputs), 0.5)
     with Oracles(None, ledger, "teacher_np") as oracles:
-        examiners = choose_examiners("random", target, len(outputs), None, Checking(), oracles, rng, uniform)
-        teacher = CachedTeacher(CountedTeacher(target, *examiners, ledger, rng, uniform))
+        room = Classroom(target, len(outputs), None, Checking(), oracles, rng, uniform)
+        teacher = CachedTeacher(CountedTeacher(target, room.exact(), room.checker, ledger, rng, uniform))
         try:
             # Some learners think for minutes between two queries.
             signal.signal(signal.SIGPROF, give_up)

@@ -29,7 +29,7 @@ from nporacle.oracle import Oracles
 from nporacle.sampling.cells import projection
 from nporacle.sampling.counting import count_models
 from nporacle.sampling.pooling import sample_models
-from nporacle.sampling.samplers import open_sampler
+from nporacle.sampling.samplers import SAMPLERS
 
 SAMPLES = 1000
 CAP = 10
@@ -122,7 +122,7 @@ def sample(data: str | None = None) -> None:
         ]
 
     def default(space: VersionSpace) -> None:
-        open_sampler("auto", space, np.random.default_rng(0), 1).draw(SAMPLES, 0.002)
+        SAMPLERS.find("auto")(space, np.random.default_rng(0), 1).draw(SAMPLES, 0.002)
 
     titles = ["UniGen, ε = 16", "Hashing, ε = 16", "Hashing, ε = 1", "CMSGen, no guarantee"]
     with Oracles(None, Ledger()) as oracles:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nporacle.amplifiers.amplifier import MAX_VOTES
+from nporacle.amplifiers.amplifier import MAX_VOTES, Amplifier
 from nporacle.circuits import Circuit, Signal
 from nporacle.errors import UsageError
 
@@ -12,7 +12,9 @@ __all__ = ["AndOfOrs"]
 
 
 @dataclass(frozen=True)
-class AndOfOrs:
+class AndOfOrs(Amplifier):
+    """True if each of `ors` groups of votes has a true one."""
+
     ors: int
     """The fan-in of the AND."""
     width: int
@@ -33,6 +35,17 @@ class AndOfOrs:
         if not fitting:
             raise UsageError(f"an AND of ORs needs over {MAX_VOTES:,} votes at delta = {delta}; choose a smaller delta")
         return min(fitting, key=lambda amplifier: amplifier.votes)
+
+    @classmethod
+    def default_delta(cls, inputs: int) -> float:
+        return 1 / max(inputs, 4) ** 2
+
+    @classmethod
+    def fixed(cls, inputs: int, votes: int | None) -> "AndOfOrs":
+        if votes is not None:
+            raise UsageError("a number of votes applies to the majority amplifier only")
+        fan_in = math.ceil(2 * inputs / math.log2(inputs)) if inputs > 1 else 2
+        return cls(fan_in, fan_in)
 
     @property
     def votes(self) -> int:

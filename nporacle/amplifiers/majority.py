@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nporacle.amplifiers.amplifier import MAX_VOTES
+from nporacle.amplifiers.amplifier import MAX_VOTES, Amplifier
 from nporacle.circuits import Circuit, Signal
 from nporacle.circuits.arithmetic import at_least, count_true
 from nporacle.errors import UsageError
@@ -14,7 +14,9 @@ __all__ = ["Majority"]
 
 
 @dataclass(frozen=True)
-class Majority:
+class Majority(Amplifier):
+    """True if most votes are."""
+
     votes: int
 
     @classmethod
@@ -30,6 +32,10 @@ class Majority:
         if position == len(odd):
             raise UsageError(f"a majority needs over {MAX_VOTES:,} votes at delta = {delta}; choose a smaller delta")
         return cls(odd[position])
+
+    @classmethod
+    def fixed(cls, inputs: int, votes: int | None) -> "Majority":
+        return cls(votes or 48 * max(inputs, 1))
 
     def log_error(self, delta: float) -> float:
         return log_binomial_tail(self.votes, (self.votes + 1) // 2, delta)

@@ -16,17 +16,14 @@ from nporacle.circuits import Circuit
 from nporacle.encodings import ConceptClass, parse_class
 from nporacle.errors import NporacleError, UsageError
 from nporacle.formats import read_circuit
-from nporacle.learners import fourier
 from nporacle.learners.base import Context, Progress
-from nporacle.learners.registry import DEFAULT_LEARNER, find_learner, make_parameters, parameter_names
+from nporacle.learners.registry import DEFAULT_LEARNER, find_learner, make_parameters, names_that, parameter_names
 from nporacle.ledger import BudgetSpent, Ledger, Queries
 from nporacle.oracle import Oracles, SolverSpec
 from nporacle.oracle.dump import Dump
 from nporacle.spectra.product import Bias, Product
 from nporacle.targets.journal import JournalledTarget
-from nporacle.targets.target import CircuitTarget
-from nporacle.teachers.adversary import Adversary
-from nporacle.teachers.assembly import choose_examiners
+from nporacle.teachers.assembly import TEACHERS, Classroom
 from nporacle.teachers.cache import CachedTeacher
 from nporacle.teachers.counted import CountedTeacher
 from nporacle.teachers.interface import Teacher
@@ -74,9 +71,10 @@ def learn(
     ledger = Ledger(timeout, max_queries)
     if seed < 0:
         raise UsageError("the seed cannot be negative")
-    algorithm = find_learner(learner)
-    # With no class to sample from, `auto` has no use for an ε or δ.
-    own = [] if learner == "auto" and concept_class is None and sketch is None else parameter_names(learner)
+    algorithm, make_examiner = find_learner(learner), TEACHERS.find(teacher)
+    own = (
+        [] if algorithm.parameters_need_class and concept_class is None and sketch is None else parameter_names(learner)
+    )
     checking = _checking(own, parameters, checks, check_epsilon, check_delta)
     _check_examples(learner, teacher, checking, bias, noise)
     settings = make_parameters(learner, parameters)
@@ -122,11 +120,9 @@ def learn(
             run.outputs = select_outputs(run.output_names, outputs)
             distribution = Product(len(run.input_names), 0.5 if bias is None else bias)
             run.bias = None if bias is None else distribution.means.tolist()
-            examiner, checker = choose_examiners(
-                teacher, box, len(run.outputs), concepts, checking, teacher_oracles, teacher_rng, distribution
-            )
-            run.adversary = examiner if isinstance(examiner, Adversary) else None
-            counted = CountedTeacher(box, examiner, checker, ledger, teacher_rng, distribution)
+            room = Classroom(box, len(run.outputs), concepts, checking, teacher_oracles, teacher_rng, distribution)
+            run.examiner = examiner = make_examiner(room)
+            counted = CountedTeacher(box, examiner, room.checker, ledger, teacher_rng, distribution)
             asked: Teacher = NoisyTeacher(counted, noise, teacher_rng) if noise else counted
             if algorithm.caches:
                 asked = CachedTeacher(asked)
@@ -135,7 +131,7 @@ def learn(
                 if progress is not None:
                     progress(step, ledger.queries)
 
-            may_fork = isinstance(box, CircuitTarget) and asked.is_exact and not ledger.limits
+            may_fork = box.is_pure and asked.is_exact and not ledger.limits
             context = Context(
                 asked,
                 run.outputs,
@@ -170,12 +166,13 @@ def _check_examples(learner: str, teacher: str, checking: Checking, bias: Bias |
     """Refuse a way of making examples, or of testing, that the learner would not honour."""
     if not 0 <= noise < 0.5:
         raise UsageError(f"the noise rate must be at least 0 and below 0.5, not {noise}")
-    if learner in fourier.LEARNERS:
+    algorithm = find_learner(learner)
+    if noise and not algorithm.takes_noise:
+        raise UsageError(f"{learner} trusts every label; with noise, use one of {names_that('takes_noise')}")
+    if algorithm.tests_itself:
         if teacher != "random" or checking != Checking():
             raise UsageError(f"{learner} sizes its own tests from epsilon and delta, and takes no teacher or checks")
-    elif noise:
-        raise UsageError(f"{learner} trusts every label; with noise, use one of {', '.join(fourier.NOISE_TOLERANT)}")
-    elif bias is not None and teacher != "pac" and learner != "occam":
+    elif bias is not None and teacher != "pac" and not algorithm.takes_bias:
         raise UsageError(f"a bias shapes random examples, and {learner} draws none unless the teacher is pac")
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from nporacle.api.result import OutputResult
 from nporacle.circuits import Circuit
 from nporacle.learners.base import Learned, Status
-from nporacle.teachers.adversary import Adversary
+from nporacle.teachers.counted import Examiner
 
 __all__ = ["Run"]
 
@@ -18,7 +18,7 @@ class Run:
         self.output_names: list[str] = []
         self.outputs: tuple[int, ...] = ()
         self.learned: dict[int, Learned] = {}
-        self.adversary: Adversary | None = None
+        self.examiner: Examiner | None = None
         self.bias: list[float] | None = None
         self.closing_note: str | None = None
 
@@ -46,8 +46,7 @@ class Run:
 
     def notes(self) -> list[str]:
         notes = [note for learned in self._distinct() for note in learned.notes]
-        if self.adversary is not None and self.adversary.estimated:
-            notes.append(f"The adversary chose {self.adversary.estimated} counterexamples on samples, not exactly.")
+        notes += self.examiner.notes if self.examiner else ()
         return list(dict.fromkeys([*notes, self.closing_note] if self.closing_note else notes))
 
     def _distinct(self) -> list[Learned]:

@@ -6,7 +6,7 @@ import json
 import math
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from glob import glob
@@ -17,10 +17,12 @@ from typing import Any
 
 import numpy as np
 
+from nporacle.amplifiers import AMPLIFIERS
 from nporacle.bench.job import Job
 from nporacle.bench.suite import DEFAULT, MAX_RUNS, Block, Entrant, Suite
 from nporacle.circuits import Circuit
 from nporacle.encodings import parse_class
+from nporacle.engine.auto import STRATEGIES
 from nporacle.errors import InputError, UsageError, unknown_name
 from nporacle.families.locking import insert_unknown_gates
 from nporacle.families.registry import make_member, shuffle_inputs
@@ -29,6 +31,8 @@ from nporacle.formats.source import read_text
 from nporacle.learners.registry import find_learner
 from nporacle.oracle.backends.executable import parse_command
 from nporacle.oracle.registry import find_solver
+from nporacle.sampling.samplers import SAMPLERS
+from nporacle.teachers.assembly import TEACHERS
 
 __all__ = ["Plan", "Run"]
 
@@ -84,6 +88,8 @@ class Plan:
             takes_class = find_learner(entrant.name).takes_class
             spec = _class_spec(block, entrant, {"inputs": len(target.inputs), **values})
             code = [self._fingerprint("class", spec), self._fingerprint("solver", solver)]
+            parts = {"learner": entrant.name, "teacher": teacher, **entrant.options}
+            code += filter(None, (self._fingerprint(kind, parts[kind]) for kind in _FINDERS if kind in parts))
             spec = spec if takes_class or entrant.concept_class else None
             options = {"learner": entrant.name, "concept_class": spec, "teacher": teacher, "seed": seed}
             options |= {"solver": None if solver == DEFAULT else solver, **entrant.options}
@@ -93,14 +99,23 @@ class Plan:
             yield Run(key, case | names | {"timeout": block.timeout}, job)
 
     def _fingerprint(self, kind: str, spec: str | None) -> str | None:
-        """A digest of the file that holds a user's own class or solver, since editing that changes the runs."""
-        if spec is None or spec == DEFAULT:
+        """A digest of the file that holds a user's own part, since editing that changes the runs."""
+        if not isinstance(spec, str) or spec == DEFAULT:
             return None
         if (kind, spec) not in self._fingerprints:
-            path = _source_file(type(parse_class(spec))) if kind == "class" else _solver_file(spec)
+            path = _solver_file(spec) if kind == "solver" else _source_file(_FINDERS.get(kind, parse_class)(spec))
             digest = hashlib.sha256(Path(path).read_bytes()).hexdigest() if path and Path(path).is_file() else None
             self._fingerprints[kind, spec] = digest
         return self._fingerprints[kind, spec]
+
+
+_FINDERS: dict[str, Callable[[str], Any]] = {
+    "learner": lambda spec: find_learner(spec).run,
+    "teacher": TEACHERS.find,
+    "sampler": SAMPLERS.find,
+    "amplifier": AMPLIFIERS.find,
+    "strategy": lambda spec: STRATEGIES.find(spec.partition(",")[0]),
+}
 
 
 def _source_file(code: Any) -> str | None:

@@ -189,7 +189,8 @@ def _check_settings(settings: _Settings) -> None:
         make_parameters(entrant.name, {key: value for key, value in given.items() if key in own})
         _validated(Entrant, {"name": entrant.name} | {f"check_{key}": given[key] for key in given.keys() - own})
         Ledger(limits=entrant.max_queries)
-    _refuse_unknown("teacher", settings.teachers, TEACHERS)
+    for teacher in settings.teachers:
+        TEACHERS.find(teacher)
     for solver in settings.solvers:
         if solver != DEFAULT:
             find_solver(solver)

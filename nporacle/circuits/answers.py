@@ -110,7 +110,8 @@ class AnswerTable:
     def _reserve(self, rows: int) -> None:
         if self.size + rows > len(self._keys):
             capacity, keys, answers = 1 << (self.size + rows - 1).bit_length(), self._keys, self._answers
-            self._keys, self._answers = (np.empty((capacity, old.shape[1]), old.dtype) for old in (keys, answers))
+            self._keys = np.empty((capacity, keys.shape[1]), np.int64)
+            self._answers = np.empty((capacity, answers.shape[1]), np.uint64)
             self._slots, spare = np.zeros(2 * capacity, np.int32), np.empty((2, self.size), np.int64)
             _place(self._slots, self._keys, 0, keys[: self.size], True, spare[0], spare[1])
             self._keys[: self.size], self._answers[: self.size] = keys[: self.size], answers[: self.size]

@@ -60,7 +60,7 @@ def learn(
         list[str] | None, _option("NAME=VALUE", "Any parameter of the learner.", "Learner", "--set")
     ] = None,
     teacher: Annotated[
-        str, _option("NAME", f"How counterexamples are chosen: {', '.join(TEACHERS)}.", "Teacher")
+        str, _option("NAME", f"How counterexamples are chosen: {', '.join(TEACHERS.built_in)}.", "Teacher")
     ] = "random",
     bias: Annotated[
         str | None, _option("P,...", "The chance that an example's input is 1: one for all, or one each.", "Teacher")

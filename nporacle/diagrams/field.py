@@ -64,7 +64,7 @@ class Field:
             pivots.append(column)
         rows = rows[: len(pivots)]
         if self.prime == 2:
-            rows = unpack_rows(rows, matrix.shape[1])
+            return unpack_rows(rows.view(np.uint64), matrix.shape[1]).astype(np.int64), pivots
         return rows.astype(np.int64), pivots
 
 

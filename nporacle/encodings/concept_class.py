@@ -31,6 +31,9 @@ class ConceptClass(ABC):
     outputs = 1
     """With one output, each output of the target is a concept of its own. With more, one concept gives them all."""
 
+    suits_membership = False
+    """Whether a few well-chosen inputs settle a concept, so that `auto` asks those in place of equivalence queries."""
+
     @abstractmethod
     def encode(self, circuit: Circuit, x: Sequence[Signal]) -> Encoding:
         """Build the concept's value on `x`. Take the description bits from `circuit.add_inputs`."""

@@ -17,6 +17,8 @@ class Sketch(ConceptClass):
     `ports` gives, for each input of the target, its position among the netlist's inputs.
     """
 
+    suits_membership = True
+
     def __init__(self, netlist: Circuit, ports: Sequence[int]) -> None:
         self._netlist, self._ports = netlist, list(ports)
         self._unknowns = sorted(set(range(len(netlist.inputs))) - set(ports))

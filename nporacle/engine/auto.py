@@ -15,9 +15,9 @@ from nporacle.errors import UsageError
 from nporacle.learners.base import Context, Learned, Learner
 from nporacle.runtime.loader import Parts
 
-__all__ = ["LEARNER", "Parameters"]
+__all__ = ["LEARNER", "STRATEGIES", "Parameters"]
 
-_STRATEGIES = Parts("strategy", "strategies", Strategy, {})
+STRATEGIES = Parts("strategy", "strategies", Strategy, {})
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
         raise UsageError("a sampler draws concepts from a class; give a class or a sketch with it")
     specs = own.split(",") if isinstance(own, str) else own if isinstance(own, list | tuple) else [own]
     stages = [*((spec, parameters.budget) for spec in specs), *(schedule or default_schedule(context.teacher.inputs))]
-    return run_schedule(context, [Stage(_STRATEGIES.find(spec), budget) for spec, budget in stages])
+    return run_schedule(context, [Stage(STRATEGIES.find(spec), budget) for spec, budget in stages])
 
 
-LEARNER = Learner(learn, Parameters, takes_class=True)
+LEARNER = Learner(learn, Parameters, takes_class=True, parameters_need_class=True)

@@ -7,7 +7,6 @@ from typing import Any
 
 from nporacle.circuits import Circuit, Signal
 from nporacle.encodings import ConceptClass, Encoding, Universal
-from nporacle.encodings.sketch import Sketch
 from nporacle.learners.base import Context, Learned, Status
 from nporacle.learners.registry import find_learner, make_parameters
 
@@ -24,7 +23,7 @@ def learn_in_class(context: Context, concepts: ConceptClass, given: Mapping[str,
         for learned in find_learner(name).run(context, make_parameters(name, given)):
             yield replace(learned, details={"learner": name, **learned.details})
 
-    if "delta" not in given and (isinstance(concepts, Sketch) or not context.teacher.is_exact):
+    if "delta" not in given and (concepts.suits_membership or not context.teacher.is_exact):
         yield from run("splitter", context)
     elif given:
         yield from run("halving", context)

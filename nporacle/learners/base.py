@@ -1,8 +1,9 @@
 """What a learner is given, and what it gives back."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from nporacle.circuits import Circuit
 from nporacle.encodings import ConceptClass, GrowingSpace
 from nporacle.errors import UsageError
-from nporacle.ledger import Ledger
+from nporacle.ledger import Ledger, QueryKind
 from nporacle.oracle import Oracles
 from nporacle.teachers.interface import Accepted, Approximation, Teacher
 
@@ -32,6 +33,8 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Progress:
+    """A step of the run, for the user's display."""
+
     outputs: Outputs
     round: int
     stage: str = ""
@@ -42,6 +45,8 @@ class Progress:
 
 @dataclass(frozen=True)
 class Context:
+    """All that a learner is given."""
+
     teacher: Teacher
     outputs: Outputs
     """The outputs that the user wants."""
@@ -68,6 +73,7 @@ class Context:
         return [self.outputs]
 
     def growing_space(self) -> GrowingSpace:
+        """A version space of the user's class, to be closed by `with`."""
         if self.concept_class is None:
             raise UsageError("this learner needs a concept class")
         return GrowingSpace(self.concept_class, self.teacher.inputs, self.oracles)
@@ -100,7 +106,7 @@ class Learned:
 
 @dataclass(frozen=True)
 class NoParameters:
-    pass
+    """The parameters of a learner that has none."""
 
 
 @dataclass(frozen=True)
@@ -111,10 +117,25 @@ class Learner:
     """Yields outputs as they are learned, so that a run that is stopped keeps them."""
     parameters: type = NoParameters
     """A frozen dataclass. Users set its fields by keyword, or with `--set`."""
+    needs: Set[QueryKind] = frozenset({"equivalence", "membership"})
+    """The kinds of query that it asks. A target that does not offer them is refused."""
     takes_class: bool = False
     default_class: str | None = None
+    parameters_need_class: bool = False
+    """Whether its ε and δ apply only with a class. Without one they then set the tests."""
+    takes_noise: bool = False
+    takes_partial: bool = True
+    """Whether it is sound on a partial function, where a membership answer outside the care set is 0."""
+    tests_itself: bool = False
+    """Whether it sizes its own tests, and so takes no teacher or checks."""
     caches: bool = True
     """Whether membership answers are remembered, so that a repeat is not asked or counted."""
+    name: str = ""
+
+    @property
+    def takes_bias(self) -> bool:
+        """Whether it draws the random examples that a bias shapes."""
+        return "example" in self.needs or self.tests_itself
 
 
 def by_group(
@@ -122,6 +143,7 @@ def by_group(
 ) -> Callable[[Context, Any], Iterator[Learned]]:
     """A `Learner.run` that learns each group of outputs on its own."""
 
+    @wraps(learn)
     def run(context: Context, parameters: Any) -> Iterator[Learned]:
         for outputs in context.groups():
             yield from learn(context, outputs, parameters)

@@ -33,4 +33,4 @@ def learn(context: Context, outputs: Outputs, parameters: NoParameters) -> Itera
         yield Learned(outputs, Status.NO_CONCEPT, details=growing.details())
 
 
-LEARNER = Learner(by_group(learn), takes_class=True, default_class="dnf")
+LEARNER = Learner(by_group(learn), needs={"equivalence", "np"}, takes_class=True, default_class="dnf")

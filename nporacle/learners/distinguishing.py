@@ -37,4 +37,4 @@ def learn(context: Context, outputs: Outputs, parameters: NoParameters) -> Itera
     return question(context, outputs, _AnyDifference, membership_bound)
 
 
-LEARNER = Learner(by_group(learn), takes_class=True, default_class="dnf")
+LEARNER = Learner(by_group(learn), needs={"membership", "np"}, takes_class=True, default_class="dnf")

@@ -70,4 +70,4 @@ def _list(space: VersionSpace, rng: np.random.Generator) -> Bits:
     return members
 
 
-LEARNER = Learner(by_group(learn), takes_class=True, default_class="dnf")
+LEARNER = Learner(by_group(learn), needs={"equivalence"}, takes_class=True, default_class="dnf")

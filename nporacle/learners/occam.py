@@ -57,4 +57,6 @@ def learn(context: Context, outputs: Outputs, parameters: Parameters) -> Iterato
         yield Learned(outputs, Status.NO_CONCEPT, details=growing.details())
 
 
-LEARNER = Learner(by_group(learn), Parameters, takes_class=True, default_class="dnf")
+LEARNER = Learner(
+    by_group(learn), Parameters, needs={"example", "np"}, takes_partial=False, takes_class=True, default_class="dnf"
+)

@@ -46,3 +46,8 @@ def make_parameters(learner: str | Learner, values: Mapping[str, Any]) -> Any:
     except ValidationError as error:
         first = error.errors()[0]
         raise UsageError(f"{name}: {first['loc'][0]} = {first['input']!r}: {first['msg']}") from None
+
+
+def names_that(ability: str) -> str:
+    """For a message: the built-in learners of which this field of `Learner` is true."""
+    return ", ".join(name for name in LEARNERS if getattr(find_learner(name), ability))

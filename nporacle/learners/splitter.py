@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -22,7 +22,7 @@ from nporacle.learners.questioning import Ask, Questioner, Settled, question
 from nporacle.learners.splits import Split, improve_split, search_split
 from nporacle.sampling.cells import list_models
 from nporacle.sampling.hashing import HashSampler, OutOfReach
-from nporacle.sampling.samplers import Sampler, SamplerName, open_sampler
+from nporacle.sampling.samplers import SAMPLERS, Sampler
 from nporacle.sampling.walk import WalkSampler
 
 __all__ = ["LEARNER", "Parameters"]
@@ -40,20 +40,24 @@ class Parameters:
     """The size of the committee. Hashing is dear, and draws a quarter of this."""
     epsilon: Annotated[float, Field(ge=0.01, le=1e6)] = 1.0
     """The sampler's tolerance."""
-    sampler: SamplerName = "auto"
+    sampler: Any = "auto"
     conflicts: Annotated[int, Field(ge=1)] = 1_000
     """With `auto`, what one hash cell may cost before that round falls back on the walk."""
+
+    def __post_init__(self) -> None:
+        SAMPLERS.find(self.sampler)
 
 
 class _EvenSplit:
     def __init__(self, space: VersionSpace, rng: np.random.Generator, parameters: Parameters) -> None:
         self._space, self._rng, self._parameters = space, rng, parameters
-        self._conflicts = parameters.conflicts if parameters.sampler == "auto" else None
-        # The committee has to be consistent, which only this walk ensures.
+        kind = SAMPLERS.find(parameters.sampler)
+        self._conflicts = parameters.conflicts if kind.adapts else None
+        # The committee has to be consistent, which no other sampler without a tolerance ensures.
         self._walk = WalkSampler(space, rng)
-        self._sampler: Sampler = self._walk
-        if parameters.sampler != "walk":
-            self._sampler = open_sampler(parameters.sampler, space, rng, parameters.epsilon, self._conflicts)
+        self._sampler: Sampler | WalkSampler = self._walk
+        if kind.keeps_tolerance:
+            self._sampler = kind(space, rng, parameters.epsilon, *[self._conflicts] * kind.adapts)
         self._rivals = Rivals(space)
 
     def step(self) -> Ask | Settled | None:
@@ -65,7 +69,7 @@ class _EvenSplit:
             committee = sampler.draw(self._parameters.samples, _RISK)
         if not len(committee):
             return None
-        is_guaranteed = sampler.method != "walk"
+        is_guaranteed = sampler is not self._walk
         split = self._split(committee)
         if split.largest == len(committee):
             # One function may own nearly all the descriptions, so set it against the others.
@@ -110,7 +114,7 @@ def learn(context: Context, outputs: Outputs, parameters: Parameters) -> Iterato
         concept_class = space.universal.concept_class
         if (
             isinstance(concept_class, Thresholds)
-            and parameters.sampler == "auto"
+            and SAMPLERS.find(parameters.sampler).adapts
             and space.universal.inputs > _SAT_INPUTS
         ):
             return LinearSplit(space, concept_class, context.rng)
@@ -119,4 +123,4 @@ def learn(context: Context, outputs: Outputs, parameters: Parameters) -> Iterato
     return question(context, outputs, start)
 
 
-LEARNER = Learner(by_group(learn), Parameters, takes_class=True, default_class="dnf")
+LEARNER = Learner(by_group(learn), Parameters, needs={"membership", "np"}, takes_class=True, default_class="dnf")

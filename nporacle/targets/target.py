@@ -1,10 +1,10 @@
 """Targets: the hidden functions themselves. Teachers hold them; learners never do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from nporacle.circuits import Bits, Circuit
-from nporacle.ledger import Ledger
+from nporacle.ledger import Ledger, QueryKind
 from nporacle.targets.identity import circuit_digest
 
 __all__ = ["CircuitTarget", "Target"]
@@ -21,6 +21,11 @@ class Target(ABC):
     """False if the ports are known by position alone. A sketch then matches them in order."""
     circuit: Circuit | None = None
     """The function as a circuit, if there is one. It makes equivalence queries exact at any width."""
+
+    offers: Set[QueryKind] = frozenset({"equivalence", "membership", "example"})
+    """The queries that a teacher can answer from it."""
+    is_pure = False
+    """Whether its answers are certain to depend on the input alone, in this process and in any copy of it."""
 
     def open(self, ledger: Ledger) -> None:  # noqa: B027
         """Get ready for a run. A slow target keeps the ledger, to watch its deadline."""
@@ -44,7 +49,10 @@ class Target(ABC):
 
 
 class CircuitTarget(Target):
+    """A netlist, whose structure only the teacher sees."""
+
     circuit: Circuit
+    is_pure = True
 
     def __init__(self, circuit: Circuit) -> None:
         self.circuit = circuit

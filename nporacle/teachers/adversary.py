@@ -10,7 +10,8 @@ from nporacle.circuits.clauses import Encoder
 from nporacle.encodings import ConceptClass, GrowingSpace, VersionSpace
 from nporacle.oracle import Oracles
 from nporacle.sampling.rejection import RejectionSampler
-from nporacle.sampling.samplers import open_sampler
+from nporacle.sampling.samplers import Cheapest
+from nporacle.teachers.counted import Examiner
 from nporacle.teachers.interface import Accepted, Example
 from nporacle.teachers.miter import MiterExaminer
 from nporacle.teachers.table import TableExaminer
@@ -23,10 +24,8 @@ _RISK = 0.01
 _MOST_WORK = 1 << 39
 
 
-class Adversary:
+class Adversary(Examiner):
     """Keeps a version space of its own, from the counterexamples that it has given."""
-
-    is_exact = True
 
     def __init__(
         self,
@@ -67,7 +66,9 @@ class Adversary:
             concepts = view.lister.members()
             if concepts is None or len(concepts) > most:
                 concepts = view.sampler.draw(_SAMPLES, _RISK)
-                self.estimated += len(concepts) > 0
+                if len(concepts):
+                    self.estimated += 1
+                    self.notes = [f"The adversary chose {self.estimated} counterexamples on samples, not exactly."]
             if len(concepts) or not view.grow():
                 return concepts
 
@@ -108,4 +109,4 @@ class _View:
 
     def _follow(self) -> None:
         self.lister = RejectionSampler(self.growing.space, self._rng)
-        self.sampler = open_sampler("auto", self.growing.space, self._rng, epsilon=1)
+        self.sampler = Cheapest(self.growing.space, self._rng, tolerance=1)

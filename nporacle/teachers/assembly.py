@@ -1,12 +1,15 @@
 """Choosing the examiners that suit a target."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from nporacle.encodings import ConceptClass
-from nporacle.errors import UsageError, unknown_name
+from nporacle.errors import UsageError
 from nporacle.oracle import Oracles
+from nporacle.runtime.loader import Parts
 from nporacle.spectra.product import Product
 from nporacle.targets.target import Target
 from nporacle.teachers.adversary import Adversary
@@ -15,54 +18,74 @@ from nporacle.teachers.miter import MiterExaminer
 from nporacle.teachers.sampled import Checking, SampledExaminer
 from nporacle.teachers.table import TableExaminer
 
-__all__ = ["TEACHERS", "choose_examiners"]
-
-TEACHERS = ("random", "first", "adversarial", "pac")
+__all__ = ["TEACHERS", "Classroom"]
 
 # Up to here, simulating a circuit on every input is quicker than SAT.
 _TABULATED_INPUTS = 16
 
 
-def choose_examiners(
-    name: str,
-    target: Target,
-    outputs: int,
-    concept_class: ConceptClass | None,
-    checking: Checking,
-    oracles: Oracles,
-    rng: np.random.Generator,
-    distribution: Product,
-) -> tuple[Examiner, Examiner]:
-    """What answers equivalence queries, and what makes the closing spot checks. `oracles` are the teacher's own."""
-    if name not in TEACHERS:
-        raise unknown_name("teacher", name, TEACHERS)
-    ledger, inputs = oracles.ledger, len(target.input_names)
-    checking = replace(checking, checks=int(max(min(checking.checks, ledger.remaining("check")), 1)))
-    table_rng = None if name == "first" else rng
-    checker: Examiner
-    if inputs < checking.checks.bit_length():
-        checker = TableExaminer(target, ledger, table_rng)
-    else:
+@dataclass
+class Classroom:
+    """What an examiner is made from."""
+
+    target: Target
+    outputs: int
+    """How many outputs are wanted."""
+    concept_class: ConceptClass | None
+    checking: Checking
+    oracles: Oracles
+    """The teacher's own."""
+    rng: np.random.Generator
+    distribution: Product
+
+    def __post_init__(self) -> None:
+        self.ledger, self.inputs = self.oracles.ledger, len(self.target.input_names)
+        checks = int(max(min(self.checking.checks, self.ledger.remaining("check")), 1))
+        self.checking = replace(self.checking, checks=checks)
+
+    @cached_property
+    def checker(self) -> Examiner:
+        """What makes the closing checks."""
+        if self.inputs < self.checking.checks.bit_length():
+            return TableExaminer(self.target, self.ledger, self.rng)
         # Finding out how many outputs a black box has took one of the checks.
-        left = replace(checking, checks=max(checking.checks - ledger.queries.check, 1))
-        checker = SampledExaminer(target, outputs, left, "check", ledger, rng)
-    if name == "pac":
-        return SampledExaminer(target, outputs, checking, "example", ledger, rng, distribution), checker
+        left = replace(self.checking, checks=max(self.checking.checks - self.ledger.queries.check, 1))
+        return SampledExaminer(self.target, self.outputs, left, "check", self.ledger, self.rng)
 
-    exact: TableExaminer | MiterExaminer
-    if target.circuit is not None and inputs <= _TABULATED_INPUTS:
-        exact = TableExaminer(target, None, table_rng)
-    elif target.circuit is not None:
-        exact = MiterExaminer(target.circuit, oracles, rng, least=name == "first")
-    elif isinstance(checker, TableExaminer):
-        exact = checker
-    elif name == "random":
-        return checker, checker
-    else:
-        raise UsageError(f"the teacher {name!r} needs a circuit, or a target whose 2^{inputs} inputs the checks cover")
+    def exact(self, least: bool = False) -> TableExaminer | MiterExaminer:
+        """An examiner that proves what it accepts, with random counterexamples or the least."""
+        rng = None if least else self.rng
+        if self.target.circuit is not None and self.inputs <= _TABULATED_INPUTS:
+            return TableExaminer(self.target, None, rng)
+        if self.target.circuit is not None:
+            return MiterExaminer(self.target.circuit, self.oracles, self.rng, least)
+        if not isinstance(self.checker, TableExaminer):
+            raise UsageError(f"this teacher needs a circuit, or a target whose 2^{self.inputs} inputs the checks cover")
+        self.checker = TableExaminer(self.target, self.ledger, rng)
+        return self.checker
 
-    if name != "adversarial":
-        return exact, checker
-    if concept_class is None:
+
+def _random(room: Classroom) -> Examiner:
+    return room.checker if room.target.circuit is None else room.exact()
+
+
+def _first(room: Classroom) -> Examiner:
+    return room.exact(least=True)
+
+
+def _adversarial(room: Classroom) -> Examiner:
+    honest = room.exact()
+    if room.concept_class is None:
         raise UsageError("the adversarial teacher needs a concept class")
-    return Adversary(exact, concept_class, oracles, rng), checker
+    return Adversary(honest, room.concept_class, room.oracles, room.rng)
+
+
+def _pac(room: Classroom) -> Examiner:
+    return SampledExaminer(
+        room.target, room.outputs, room.checking, "example", room.ledger, room.rng, room.distribution
+    )
+
+
+_BUILT_IN = {"random": _random, "first": _first, "adversarial": _adversarial, "pac": _pac}
+TEACHERS = Parts("teacher", "teachers", Callable, _BUILT_IN)  # type: ignore[arg-type]
+"""A teacher is a class or function that makes an `Examiner` from a `Classroom`."""

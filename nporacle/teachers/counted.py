@@ -1,7 +1,7 @@
 """The teacher that learners are given: a target and two examiners behind the ledger."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 
@@ -17,12 +17,17 @@ __all__ = ["CountedTeacher", "Examiner"]
 _ROWS_PER_CALL = 1 << 16
 
 
-class Examiner(Protocol):
+class Examiner(ABC):
     """One way to look for a counterexample."""
 
-    is_exact: bool
+    is_exact = True
+    """Whether it proves what it accepts."""
+    notes: Sequence[str] = ()
+    """What the user must be told at the end of the run."""
 
-    def examine(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted: ...
+    @abstractmethod
+    def examine(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
+        """A point where the hypothesis is wrong, with the true values of those outputs."""
 
 
 class CountedTeacher:

@@ -9,6 +9,7 @@ from nporacle.circuits.arithmetic import differ
 from nporacle.circuits.clauses import Encoder
 from nporacle.oracle import Oracles
 from nporacle.proving.miter import find_difference
+from nporacle.teachers.counted import Examiner
 from nporacle.teachers.interface import Accepted, Example
 
 __all__ = ["MiterExaminer"]
@@ -17,10 +18,8 @@ _SHAKES = 8
 _MOVES = 256
 
 
-class MiterExaminer:
+class MiterExaminer(Examiner):
     """Gives a random counterexample or, if `least`, the least in lexicographic order."""
-
-    is_exact = True
 
     def __init__(self, circuit: Circuit, oracles: Oracles, rng: np.random.Generator, least: bool = False) -> None:
         self._circuit, self._oracles, self._rng, self._least = circuit, oracles, rng, least

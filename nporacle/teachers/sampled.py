@@ -12,6 +12,7 @@ from nporacle.errors import UsageError
 from nporacle.ledger import Ledger, QueryKind
 from nporacle.spectra.product import Product
 from nporacle.targets.target import Target
+from nporacle.teachers.counted import Examiner
 from nporacle.teachers.interface import Accepted, Approximation, Example
 
 __all__ = ["Checking", "SampledExaminer"]
@@ -41,7 +42,7 @@ class Checking:
             raise UsageError("the tests' epsilon and delta must lie between 0 and 1")
 
 
-class SampledExaminer:
+class SampledExaminer(Examiner):
     """Query i is given the risk δ / (i (i + 1)), and these add up to δ.
 
     All queries read one stream of labelled tests. Those up to a counterexample are used up. Those that an accepted

@@ -8,6 +8,7 @@ from nporacle.circuits import Bits, Circuit, all_points
 from nporacle.circuits.simulation import pack, unpack
 from nporacle.ledger import Ledger
 from nporacle.targets.target import Target
+from nporacle.teachers.counted import Examiner
 from nporacle.teachers.interface import Accepted, Example
 
 __all__ = ["TableExaminer"]
@@ -16,13 +17,11 @@ _FIRST_BATCH = 64
 _LARGEST_BATCH = 1 << 16
 
 
-class TableExaminer:
+class TableExaminer(Examiner):
     """Gives a random counterexample or, with no `rng`, the least.
 
     A black box is tabulated only as far as it takes to find one. With a `ledger`, those inputs count as checks.
     """
-
-    is_exact = True
 
     def __init__(self, target: Target, ledger: Ledger | None, rng: np.random.Generator | None) -> None:
         self._target, self._ledger, self._rng = target, ledger, rng

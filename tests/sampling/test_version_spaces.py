@@ -15,7 +15,7 @@ from nporacle.oracle import Oracles
 from nporacle.sampling import boxes, samplers
 from nporacle.sampling.boxes import BoxSampler
 from nporacle.sampling.rejection import RejectionSampler
-from nporacle.sampling.samplers import open_sampler
+from nporacle.sampling.samplers import SAMPLERS
 from nporacle.sampling.screening import Screen, from_rows, to_rows
 from nporacle.sampling.walk import WalkSampler
 
@@ -99,7 +99,7 @@ def test_boxes_on_64_inputs_and_on_none_that_fit():
 def test_the_textbook_sampler_keeps_its_tolerance(space):
     for index in [0, 11, 5, 3, 8, 14]:
         space.add(Example(POINTS[index], LABELS[index]))
-    samples = open_sampler("textbook", space, np.random.default_rng(0), 1).draw(120, 0.01)
+    samples = SAMPLERS.find("textbook")(space, np.random.default_rng(0), 1).draw(120, 0.01)
     members = RejectionSampler(space, np.random.default_rng(0)).members()
     assert len(members) > 25
     assert inside(space, samples).all()
@@ -111,7 +111,7 @@ def test_the_switch_to_hashing_and_then_to_listing(space, monkeypatch):
     monkeypatch.setattr(samplers, "_FIRST_LISTING", 1)
     for index in [0, 11, 5, 3, 8, 14, 1, 6, 9]:
         space.add(Example(POINTS[index], LABELS[index]))
-    sampler = open_sampler("auto", space, np.random.default_rng(0), 1)
+    sampler = SAMPLERS.find("auto")(space, np.random.default_rng(0), 1)
     counts = frequencies(space, sampler.draw(1500, 0.01))
     assert sampler.method == "hashing"
     assert counts.max() <= 2 * counts.mean()
@@ -122,7 +122,7 @@ def test_the_switch_to_hashing_and_then_to_listing(space, monkeypatch):
 @pytest.mark.parametrize("name", ["auto", "hashing", "walk"])
 def test_samples_follow_the_space_until_it_is_empty(space, name):
     rng = np.random.default_rng(0)
-    sampler = WalkSampler(space, rng) if name == "walk" else open_sampler(name, space, rng, 1)
+    sampler = WalkSampler(space, rng) if name == "walk" else SAMPLERS.find(name)(space, rng, 1)
     for point, label in zip(POINTS[::2], LABELS[::2], strict=True):
         space.add(Example(point, label))
         samples = sampler.draw(20, 0.01)

@@ -129,4 +129,4 @@ def _contains(circuit: Circuit, span: dict[int, int], products: list[Signal]) ->
     return circuit.any_(sums) ^ 1
 
 
-LEARNER = Learner(by_group(learn), Parameters)
+LEARNER = Learner(by_group(learn), Parameters, needs={"equivalence"})

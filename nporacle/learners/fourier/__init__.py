@@ -9,6 +9,3 @@ LEARNERS: dict[str, str] = {
     "mansour": "mansour",
     "sieve": "sieve",
 }
-
-# Boosting heaps its weight on the flipped labels.
-NOISE_TOLERANT = tuple(name for name in LEARNERS if name != "sieve")

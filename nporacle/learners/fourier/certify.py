@@ -7,6 +7,7 @@ number t is given the risk δ / (outputs · t (t + 1)), and these add up to δ.
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from typing import Annotated, Any
 
@@ -16,13 +17,17 @@ from scipy.special import bdtr
 
 from nporacle.circuits import Circuit
 from nporacle.errors import UsageError
-from nporacle.learners.base import Context, Learned, Progress, Status
+from nporacle.learners.base import Context, Learned, Learner, Progress, Status
 from nporacle.ledger import QueryKind
 from nporacle.teachers.interface import Approximation, Teacher
 
-__all__ = ["Accuracy", "Candidate", "Positive", "Theorem", "certify"]
+__all__ = ["Accuracy", "Candidate", "FourierLearner", "Positive", "Theorem", "certify"]
 
 Positive = Annotated[int, Field(ge=1, le=10**9)]
+
+FourierLearner = partial(
+    Learner, needs={"example"}, takes_noise=True, takes_partial=False, tests_itself=True, caches=False
+)
 
 _FEWEST_TESTS = 1 << 13
 _MOST_TESTS = 1 << 26

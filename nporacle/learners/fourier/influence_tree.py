@@ -13,8 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nporacle.circuits import FALSE, TRUE, Bits, Circuit, Signal
-from nporacle.learners.base import Context, Learned, Learner
-from nporacle.learners.fourier.certify import Accuracy, Candidate, Positive, Theorem, certify
+from nporacle.learners.base import Context, Learned
+from nporacle.learners.fourier.certify import Accuracy, Candidate, FourierLearner, Positive, Theorem, certify
 from nporacle.learners.fourier.sample import Sample
 
 __all__ = ["LEARNER", "Parameters", "depth_bound"]
@@ -75,4 +75,4 @@ def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
     return certify(context, epsilon, parameters.delta, theorem, offers)
 
 
-LEARNER = Learner(learn, Parameters, caches=False)
+LEARNER = FourierLearner(learn, Parameters)

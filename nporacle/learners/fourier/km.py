@@ -12,8 +12,8 @@ from typing import Annotated
 from pydantic import Field
 
 from nporacle.errors import UsageError
-from nporacle.learners.base import Context, Learned, Learner
-from nporacle.learners.fourier.certify import Accuracy, Candidate, Positive, certify
+from nporacle.learners.base import Context, Learned
+from nporacle.learners.fourier.certify import Accuracy, Candidate, FourierLearner, Positive, certify
 from nporacle.learners.fourier.sparse import Sparse
 
 __all__ = ["LEARNER", "Parameters"]
@@ -43,4 +43,4 @@ def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
     return certify(context, parameters.epsilon, parameters.delta, theorem, offers)
 
 
-LEARNER = Learner(learn, Parameters, caches=False)
+LEARNER = FourierLearner(learn, Parameters, needs={"membership"})

@@ -12,9 +12,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from nporacle.errors import UsageError
-from nporacle.learners.base import Context, Learned, Learner
+from nporacle.learners.base import Context, Learned
 from nporacle.learners.fourier import degrees
-from nporacle.learners.fourier.certify import Accuracy, Candidate, Positive, Theorem, certify
+from nporacle.learners.fourier.certify import Accuracy, Candidate, FourierLearner, Positive, Theorem, certify
 from nporacle.learners.fourier.low_degree import LowDegree
 from nporacle.spectra.product import Product
 
@@ -74,4 +74,4 @@ def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
     return certify(context, epsilon, delta, theorem, offers)
 
 
-LEARNER = Learner(learn, Parameters, caches=False)
+LEARNER = FourierLearner(learn, Parameters)

@@ -8,8 +8,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from nporacle.learners.base import Context, Learned, Learner
-from nporacle.learners.fourier.certify import Accuracy, Candidate, Positive, certify
+from nporacle.learners.base import Context, Learned
+from nporacle.learners.fourier.certify import Accuracy, Candidate, FourierLearner, Positive, certify
 from nporacle.learners.fourier.degrees import dnf_degree, dnf_width
 from nporacle.learners.fourier.sparse import Sparse
 
@@ -40,4 +40,4 @@ def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
     return certify(context, epsilon, parameters.delta, theorem, offers)
 
 
-LEARNER = Learner(learn, Parameters, caches=False)
+LEARNER = FourierLearner(learn, Parameters, needs={"membership"})

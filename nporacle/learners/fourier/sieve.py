@@ -16,9 +16,9 @@ import numpy as np
 
 from nporacle.circuits import Bits
 from nporacle.errors import UsageError
-from nporacle.learners.base import Context, Learned, Learner
+from nporacle.learners.base import Context, Learned
 from nporacle.learners.fourier.boosting import Vote, boost, stage_bound
-from nporacle.learners.fourier.certify import Accuracy, Candidate, Positive, certify
+from nporacle.learners.fourier.certify import Accuracy, Candidate, FourierLearner, Positive, certify
 from nporacle.learners.fourier.sparse import Sparse
 from nporacle.spectra.search import heavy_sets, quick_groups, sure_groups
 
@@ -87,4 +87,5 @@ def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
     return certify(context, epsilon, delta, theorem, offers)
 
 
-LEARNER = Learner(learn, Parameters, caches=False)
+# Boosting heaps its weight on the flipped labels.
+LEARNER = FourierLearner(learn, Parameters, needs={"membership"}, takes_noise=False)

@@ -12,8 +12,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from nporacle.learners.base import Context, Learned, Learner
-from nporacle.learners.fourier.certify import Candidate, Positive, Theorem, certify
+from nporacle.learners.base import Context, Learned
+from nporacle.learners.fourier.certify import Candidate, FourierLearner, Positive, Theorem, certify
 from nporacle.learners.fourier.degrees import log2_examples
 from nporacle.learners.fourier.low_degree import LowDegree
 from nporacle.spectra.product import Product
@@ -60,4 +60,4 @@ def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
     return certify(context, epsilon, parameters.delta, theorem, offers)
 
 
-LEARNER = Learner(learn, Parameters, caches=False)
+LEARNER = FourierLearner(learn, Parameters)

@@ -16,4 +16,4 @@ def learn(context: Context, parameters: NoParameters) -> Iterator[Learned]:
     return learn_one_sided(context, "monotone", True)
 
 
-LEARNER = Learner(learn, NoParameters)
+LEARNER = Learner(learn, takes_partial=False)

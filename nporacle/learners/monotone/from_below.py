@@ -17,4 +17,4 @@ def learn(context: Context, parameters: BasisParameters) -> Iterator[Learned]:
     return learn_one_sided(context, parameters.basis, True)
 
 
-LEARNER = Learner(learn, BasisParameters)
+LEARNER = Learner(learn, BasisParameters, takes_partial=False)

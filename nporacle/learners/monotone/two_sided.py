@@ -103,4 +103,4 @@ def _check(context: Context, output: int, circuit: Circuit, prove: bool) -> Exam
     return answer
 
 
-LEARNER = Learner(learn, Parameters)
+LEARNER = Learner(learn, Parameters, needs={"membership", "np"}, takes_partial=False)

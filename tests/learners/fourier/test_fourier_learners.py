@@ -8,7 +8,7 @@ from nporacle.circuits import all_points, random_points
 from nporacle.errors import UsageError
 from nporacle.families import concepts
 from nporacle.families.fourier import full_tree, monotone_width_two, tribes
-from nporacle.learners.fourier import LEARNERS, NOISE_TOLERANT
+from nporacle.learners.fourier import LEARNERS
 from nporacle.learners.fourier.boosting import boost
 from nporacle.ledger import Ledger
 
@@ -23,7 +23,8 @@ def true_error(result, target, bias=0.5):
 
 
 @pytest.mark.parametrize(
-    ("learner", "noise"), [(name, 0) for name in LEARNERS] + [(name, 0.15) for name in NOISE_TOLERANT]
+    ("learner", "noise"),
+    [(name, 0) for name in LEARNERS] + [(name, 0.15) for name in [name for name in LEARNERS if name != "sieve"]],
 )
 def test_every_learner_keeps_its_promise(learner, noise):
     target = tribes(3, 4)

@@ -1,0 +1,104 @@
+"""The arithmetic and the record-keeping of δ-Halving: its parameters, votes, bounds and guarantee."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from nporacle.amplifiers import AMPLIFIERS, Amplifier
+from nporacle.amplifiers.amplifier import MAX_VOTES
+from nporacle.circuits import Bits
+from nporacle.encodings import GrowingSpace
+from nporacle.learners.base import Context, Outputs, Progress
+from nporacle.runtime.loader import part_name
+from nporacle.sampling.samplers import SAMPLERS, Sampler
+
+__all__ = ["Parameters", "Plan", "equivalence_bound"]
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """What the user may set."""
+
+    delta: Annotated[float, Field(ge=1e-9, lt=0.5)] | None = None
+    """The amplifier's δ. By default 1/4 for majority, and 1/n² (at most 1/16) for the AND of ORs."""
+    epsilon: Annotated[float, Field(ge=0.01, le=1e6)] = 1.0
+    """The sampler's tolerance."""
+    confidence: Annotated[float, Field(gt=0, lt=1)] = 0.95
+    """The probability that the whole run keeps to its bound."""
+    amplifier: Any = "majority"
+    sampler: Any = "auto"
+    votes: Annotated[int, Field(ge=1, le=MAX_VOTES)] | None = None
+    """A majority of this many, in place of the least that gives the guarantee."""
+
+    def __post_init__(self) -> None:
+        SAMPLERS.find(self.sampler)
+        if (amplifier := AMPLIFIERS.find(self.amplifier)) and self.votes is not None:
+            amplifier.fixed(1, self.votes)
+
+
+def equivalence_bound(descriptions: int, delta: float, tolerance: float) -> int:
+    """The most equivalence queries on one size of a class: the counterexamples, and one more.
+
+    >>> equivalence_bound(3**10 + 1, delta=0.25, tolerance=1)
+    83
+    """
+    return math.floor(math.log(descriptions) / -math.log1p(-delta / (1 + tolerance))) + 1
+
+
+class Plan:
+    """Sizes each round's sample so that the whole run keeps its bound, and keeps count of what was drawn."""
+
+    def __init__(self, context: Context, outputs: Outputs, growing: GrowingSpace, parameters: Parameters) -> None:
+        self._context, self._outputs, self._growing, self._parameters = context, outputs, growing, parameters
+        self._bound, self._drawn, self._votes, self._has_enough_votes = 0, Counter[str](), 0, True
+        self.start_size()
+
+    def start_size(self) -> None:
+        """Plan for the size that the class now has."""
+        parameters, universal, tolerance = self._parameters, self._growing.space.universal, self._parameters.epsilon
+        kind = AMPLIFIERS.find(parameters.amplifier)
+        self.sampler: Sampler = SAMPLERS.find(parameters.sampler)(self._growing.space, self._context.rng, tolerance)
+        self._delta = delta = parameters.delta or kind.default_delta(universal.inputs)
+        rounds = equivalence_bound(universal.count, delta, tolerance)
+        self._bound += rounds
+        # What a round's sampler may risk, and its vote as much again.
+        self._risk = (1 - parameters.confidence) * self._growing.risk_share / len(self._context.groups()) / (2 * rounds)
+        log_error = math.log(self._risk / universal.outputs) - universal.inputs * math.log(2)  # per input and output
+        if parameters.votes is None and not self.sampler.failure:
+            # Exactly uniform samples side with a small minority 1 + ε times less often, so fewer of them do.
+            self._amplifiers = kind.least(delta, log_error), kind.least(delta / (1 + tolerance), log_error)
+        else:
+            self._amplifiers = (kind.fixed(universal.inputs, parameters.votes),) * 2
+            self._has_enough_votes &= self._amplifiers[0].log_error(delta + self.sampler.failure) <= log_error
+
+    def sample(self) -> Bits:
+        """One round's descriptions; none if the version space is empty."""
+        sampler, growing = self.sampler, self._growing
+        if len(samples := sampler.draw(self._amplifiers[0].votes, self._risk, self._amplifiers[1].votes)):
+            self._votes = len(samples)
+            self._drawn[sampler.method] += len(samples)
+            bits_left = sampler.log2_count if sampler.log2_count < math.inf else None
+            step = Progress(self._outputs, len(growing.space.examples) + 1, str(growing.concept_class), bits_left)
+            self._context.report(step)
+        return samples
+
+    @property
+    def amplifier(self) -> Amplifier:
+        """The one for the last sample."""
+        return self._amplifiers[self._votes != self._amplifiers[0].votes]
+
+    def record(self) -> dict[str, Any]:
+        """The bounds, details and notes of a `Learned`."""
+        parameters, cause = self._parameters, "" if self._has_enough_votes else "there were too few votes"
+        if not self.sampler.keeps_tolerance:
+            cause = f"the {part_name(parameters.sampler)} sampler promises no tolerance"
+        details = self._growing.details() | {
+            "halving": {"delta": self._delta, "epsilon": parameters.epsilon, "votes": self._votes},
+            "confidence": None if cause else parameters.confidence,
+            "samples": dict(self._drawn),
+        }
+        notes = [f"The query bound was not guaranteed: {cause}."] * bool(cause)
+        return {"bounds": {"equivalence": self._bound}, "details": details, "notes": notes}
