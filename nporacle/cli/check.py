@@ -17,6 +17,7 @@ from nporacle.proving.miter import find_difference
 
 _DIFFERENT = 1
 _UNDECIDED = 3
+_LATCHES = "Latches were cut: their next states were compared, but not their initial values, clocks or resets."
 
 
 def check(
@@ -36,12 +37,16 @@ def check(
         a, b = load_circuit(first, reading), load_circuit(second, reading)
         partial = [name for name, circuit in ((first, a), (second, b)) if circuit.care is not None]
         formulas = (is_formula(first), is_formula(second))
+        has_latches = bool(a.interface.latches or b.interface.latches)
         if not by_position:
+            _share_clocks(a, b)
             a, b = _match_by_name(a, b, formulas)
         for ports, ours, theirs in (("inputs", a.inputs, b.inputs), ("outputs", a.outputs, b.outputs)):
             if len(ours) != len(theirs):
                 raise UsageError(f"{first} has {len(ours)} {ports}, and {second} has {len(theirs)}")
-        for note in dict.fromkeys([*a.notes, *b.notes, _matching(by_position, any(formulas))]):
+        for note in dict.fromkeys(
+            [*a.notes, *b.notes, _matching(by_position, any(formulas))] + [_LATCHES] * has_latches
+        ):
             print(note, file=sys.stderr)
         if partial:
             a, b = on_common_care(a, b)
@@ -62,6 +67,14 @@ def _matching(by_position: bool, has_formula: bool) -> str:
     if by_position:
         return "Ports were matched by position."
     return "Inputs were matched by name, and outputs by position." if has_formula else "Ports were matched by name."
+
+
+def _share_clocks(a: Circuit, b: Circuit) -> None:
+    """A clock is a port in Verilog, and is implied in BENCH and AIGER."""
+    for one, other in ((a, b), (b, a)):
+        clocks = {latch.clock.name for latch in one.interface.latches if latch.clock is not None}
+        for name in sorted(clocks.intersection(one.input_names).difference(other.input_names)):
+            other.add_input(name)
 
 
 def _match_by_name(a: Circuit, b: Circuit, formulas: tuple[bool, bool]) -> tuple[Circuit, Circuit]:

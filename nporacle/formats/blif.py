@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from nporacle.circuits import FALSE, TRUE, Circuit, Node, Signal
 from nporacle.errors import InputError
@@ -11,7 +12,7 @@ from nporacle.formats.names import Spelling, plain
 from nporacle.formats.netlist import NeedsYosys, Netlist, Register, Trigger
 from nporacle.formats.source import quote
 
-__all__ = ["parse_blif", "write_blif"]
+__all__ = ["model_ports", "parse_blif", "write_blif"]
 
 _WORD = r"(?!\$(true|false|undef)$)[^\s#\x00-\x1f\ud800-\udfff]+(?<!\\)"
 """A name that neither splits, starts a comment, continues its line nor is a constant to Yosys."""
@@ -71,7 +72,7 @@ def parse_blif(text: str, netlist: Netlist) -> None:
     def wire(name: str) -> str:
         return f"{name} in .exdc" if is_exdc and name not in shared else name
 
-    for line, words in _statements(text, netlist):
+    for line, words in _one_model(text, netlist.path):
         keyword, arguments = words[0].lower(), words[1:]
         if not keyword.startswith("."):
             if cover is None:
@@ -126,26 +127,44 @@ def _add_latch(netlist: Netlist, arguments: list[str], line: int) -> None:
     netlist.add_latch(state, Register(state, next_state, _INITIAL_VALUES[initial], trigger, transparent), line)
 
 
-def _statements(text: str, netlist: Netlist) -> Iterator[tuple[int, list[str]]]:
-    """The words of each statement of the one model, with continued lines joined."""
+def model_ports(text: str, path: Path) -> dict[str, tuple[list[str], list[str]]]:
+    """The inputs and outputs of each model, in the file's order."""
+    models: dict[str, tuple[list[str], list[str]]] = {}
+    ports: tuple[list[str], list[str]] = ([], [])
+    for _, (keyword, *names) in _statements(text, path):
+        if keyword == ".model":
+            ports = models.setdefault(" ".join(names), ([], []))
+        elif keyword in (".inputs", ".outputs"):
+            ports[keyword == ".outputs"].extend(names)
+    return models
+
+
+def _one_model(text: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+    started = ended = False
+    for line, words in _statements(text, path):
+        keyword = words[0].lower()
+        if keyword == ".model" and started:
+            raise NeedsYosys(path, "there is a second .model", line)
+        if ended:
+            raise InputError(path, f"unexpected {quote(words[0])} after .end", line)
+        started, ended = True, keyword == ".end"
+        yield line, words
+
+
+def _statements(text: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+    """The words of each statement, with continued lines joined."""
     words: list[str] = []
-    start, started, ended = 0, False, False
+    start = 0
     for line, raw in enumerate(text.split("\n"), 1):
         content = raw.partition("#")[0].rstrip()
         start = start if words else line
         words += content.removesuffix("\\").split()
         if not words or content.endswith("\\"):
             continue
-        keyword = words[0].lower()
-        if keyword == ".model" and started:
-            raise NeedsYosys(netlist.path, "there is a second .model", start)
-        if ended:
-            raise InputError(netlist.path, f"unexpected {quote(words[0])} after .end", start)
-        started, ended = True, keyword == ".end"
         yield start, words
         words = []
     if words:
-        raise InputError(netlist.path, "the file is truncated: it ends in a continued line", start)
+        raise InputError(path, "the file is truncated: it ends in a continued line", start)
 
 
 def write_blif(circuit: Circuit) -> bytes:

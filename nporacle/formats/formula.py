@@ -7,7 +7,7 @@ from nporacle.circuits import Circuit
 from nporacle.errors import InputError, UsageError
 from nporacle.formats.expressions import Tokens, parse_expression
 from nporacle.formats.gates import GATES
-from nporacle.formats.names import Namespace
+from nporacle.formats.names import Namespace, natural_order
 from nporacle.formats.netlist import Function, Netlist, Wire
 from nporacle.formats.source import quote
 
@@ -68,7 +68,7 @@ def parse_formulas(text: str, netlist: Netlist) -> None:
         name = name or namespace.fresh("f")
         netlist.add_gate(name, GATES["buf"], [wire], line)
         netlist.add_output(name, line)
-    for name in sorted(variables, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)):
+    for name in sorted(variables, key=natural_order):
         if name not in netlist:
             netlist.add_input(name, variables[name])
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from nporacle.circuits import Circuit
 
-__all__ = ["Namespace", "Spelling", "numbered", "original_names", "plain"]
+__all__ = ["Namespace", "Spelling", "natural_order", "numbered", "original_names", "plain"]
 
 _NOTE = re.compile(
     r'^(?:#|//) nporacle: (input|output) (\w+) stands for ("(?:[ !#-\[\]-~]|\\["\\bfnrt]|\\u[0-9a-f]{4})*")$', re.M
@@ -17,6 +17,11 @@ def numbered(prefix: str, count: int) -> list[str]:
     """Names padded to one width, as ABC gives them, so that its `cec` can match ports by name."""
     width = len(str(count - 1))
     return [f"{prefix}{index:0{width}}" for index in range(count)]
+
+
+def natural_order(name: str) -> str:
+    """A key that sorts `x2` before `x10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def plain(name: str) -> str:

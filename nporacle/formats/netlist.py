@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from nporacle.circuits import TRUE, Circuit, Signal
+from nporacle.circuits import FALSE, TRUE, Circuit, Signal
 from nporacle.circuits.interface import Control, Interface, Latch, Port
 from nporacle.errors import InputError
 from nporacle.formats.names import Namespace
@@ -65,11 +65,17 @@ class Netlist:
     the declared ones, then the latches' next states, then any clocks and resets that logic computes.
     """
 
-    def __init__(self, path: Path, unknowns: Unknowns = False, reading: Reading | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        unknowns: Unknowns = False,
+        reading: Reading | None = None,
+        originals: Mapping[tuple[str, str], str] | None = None,
+    ) -> None:
         self.path, self.reading = path, reading or Reading()
         self.name = path.stem
         self.ports: list[Port] = []
-        self.originals: Mapping[tuple[str, str], str] = {}
+        self.originals = originals or {}
         """By direction and stand-in, the port names that the format could not hold."""
         self.dont_cares: dict[str, Wire] = {}
         """By output, the wire that is true where that output is unspecified."""
@@ -121,7 +127,7 @@ class Netlist:
         """A wire with no value, which is an error only if an output reads it."""
 
         def refuse(circuit: Circuit, fanins: list[Signal]) -> Signal:
-            raise InputError(self.path, f"an output depends on {what}, which is neither 0 nor 1", line)
+            raise NeedsYosys(self.path, f"an output depends on {what}, which is neither 0 nor 1", line)
 
         return self.add_subexpression(refuse, [], line)
 
@@ -154,6 +160,8 @@ class Netlist:
         if self.dont_cares and self.reading.dont_cares == "keep":
             unspecified = [self.dont_cares.get(name) for name, _, _ in self._outputs]
             care = [TRUE if wire is None else self._signal(wire, None, signals) ^ 1 for wire in unspecified]
+            for name in [name for name, signal in zip(circuit.output_names, care, strict=False) if signal == FALSE]:
+                circuit.notes.append(f"In {self.path.name}, the output {quote(name)} is unspecified on every input.")
             circuit.restrict(care + [TRUE] * (len(circuit.outputs) - len(care)))
         for order, count in self._mux_orders.items():
             gates = f"{count:,} gate{'s' * (count > 1)}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nporacle.circuits import FALSE, Circuit, Signal
-from nporacle.circuits.bits import word_rows
+from nporacle.circuits.bits import pack_rows
 from nporacle.circuits.covers import sum_of_products
 from nporacle.errors import InputError
 from nporacle.formats.gates import cube
@@ -91,7 +91,7 @@ def _refuse_contradictions(pla: Pla, path: Path) -> None:
     if wide:
         table = np.frombuffer("".join(row.pattern + row.values for row in pla.cubes).encode(), np.uint8)
         parts = np.hsplit(table.reshape(len(pla.cubes), -1), [len(pla.input_names)])
-        zeros, ones, off, on = (word_rows(part == ord(bit), "little") for part in parts for bit in "01")
+        zeros, ones, off, on = (pack_rows(part == ord(bit)) for part in parts for bit in "01")
         for index in wide:
             meets = ~(zeros & ones[index] | ones & zeros[index]).any(axis=1)
             for other_index in np.flatnonzero(meets & (on & off[index] | off & on[index]).any(axis=1)):

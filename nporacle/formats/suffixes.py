@@ -14,23 +14,26 @@ from nporacle.circuits.interface import Interface
 from nporacle.errors import InputError, UsageError, unknown_name
 from nporacle.formats.aiger import read_aiger, write_aiger
 from nporacle.formats.bench import parse_bench, write_bench
-from nporacle.formats.blif import parse_blif, write_blif
+from nporacle.formats.blif import model_ports, parse_blif, write_blif
 from nporacle.formats.dimacs import read_dimacs_circuit
 from nporacle.formats.formula import parse_formula, parse_formulas
 from nporacle.formats.latches import why_not_held
 from nporacle.formats.names import original_names
-from nporacle.formats.netlist import Netlist, Unknowns
+from nporacle.formats.netlist import NeedsYosys, Netlist, Unknowns
 from nporacle.formats.pla import read_pla, write_pla
 from nporacle.formats.reading import Reading
 from nporacle.formats.source import read_text
 from nporacle.formats.truth import read_truth
 from nporacle.formats.verilog import parse_verilog
 from nporacle.formats.verilog_writer import write_verilog
+from nporacle.formats.yosys import flatten_with_yosys
+from nporacle.formats.yosys_cells import add_module
 from nporacle.runtime.files import check_writable, write_atomically
 
 __all__ = ["READABLE", "WRITABLE", "check_output_path", "is_formula", "load_circuit", "read_circuit", "write_circuit"]
 
 _NETLIST_PARSERS = {".bench": parse_bench, ".blif": parse_blif, ".v": parse_verilog, ".formula": parse_formulas}
+_YOSYS_ONLY = {".sv": "SystemVerilog", ".json": "Yosys's JSON"}
 _READERS = {
     ".aag": read_aiger,
     ".aig": read_aiger,
@@ -46,7 +49,7 @@ _WRITERS: dict[str, Callable[[Circuit], bytes | None]] = {
     ".pla": write_pla,
     ".dot": lambda circuit: to_dot(circuit).encode(),
 }
-READABLE = (*_NETLIST_PARSERS, ".pla", *_READERS)
+READABLE = (*_NETLIST_PARSERS, *_YOSYS_ONLY, ".pla", *_READERS)
 WRITABLE = (*_WRITERS, ".aag", ".aig")
 
 _FORMULA_SIGN = re.compile(r"[&|^~!(?+*=]|->|\b(?:and|or|xor|not)\s|^\s*(?:\w|true|false)\s*$", re.IGNORECASE)
@@ -73,9 +76,20 @@ def read_circuit(
         return _READERS[suffix](path)
     if suffix == ".pla":
         return read_pla(path, reading)
-    text, netlist = read_text(path), Netlist(path, unknowns, reading)
-    netlist.originals = original_names(text)
-    _NETLIST_PARSERS[suffix](text, netlist)
+    text = read_text(path)
+    try:
+        if suffix in _YOSYS_ONLY:
+            raise NeedsYosys(path, f"it is {_YOSYS_ONLY[suffix]}")
+        netlist = Netlist(path, unknowns, reading, original_names(text))
+        _NETLIST_PARSERS[suffix](text, netlist)
+        return netlist.resolve()
+    except NeedsYosys as error:
+        reason = error
+    # In BLIF the first model is the top.
+    models = model_ports(text, path) if suffix == ".blif" else {}
+    netlist = Netlist(path, unknowns, reading, original_names(text))
+    netlist.name, module = flatten_with_yosys(reason, text, reading, reading.top or next(iter(models), None))
+    add_module(netlist, module, models.get(netlist.name))
     return netlist.resolve()
 
 

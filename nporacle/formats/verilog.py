@@ -1,4 +1,4 @@
-"""Gate-level Verilog: one module of gate primitives and continuous assignments."""
+"""Gate-level Verilog: one module of gate primitives and continuous assignments. Anything more is left to Yosys."""
 
 import re
 from itertools import chain
@@ -7,13 +7,14 @@ from nporacle.circuits.interface import Direction, Port
 from nporacle.errors import InputError
 from nporacle.formats.expressions import Tokens, parse_expression
 from nporacle.formats.gates import GATES
-from nporacle.formats.netlist import Netlist, Wire
+from nporacle.formats.netlist import NeedsYosys, Netlist, Wire
 from nporacle.formats.source import MAX_PORTS, parse_count, quote
 from nporacle.formats.verilog_writer import IDENTIFIER
 
 __all__ = ["parse_verilog"]
 
 _NUMBER = re.compile(r"(?:([0-9]+)?'([bodh]))?([0-9a-f][0-9a-f_]*)", re.IGNORECASE)
+_UNDEFINED = re.compile(r"([1-9][0-9]*)'[bodh]x+", re.IGNORECASE)
 _TOKEN = re.compile(
     # Comments, attributes and directives without effect are skipped. One left open runs to the end of the file.
     r"//[^\n]*|/\*.*?(?:\*/|\Z)|\(\*(?!\)).*?(?:\*\)|\Z)|`(?:timescale|default_nettype)[^\n]*"
@@ -34,7 +35,12 @@ _Vector = list[Wire]
 
 
 def parse_verilog(text: str, netlist: Netlist) -> None:
-    _Module(Tokens(text, _TOKEN, netlist.path), netlist).parse()
+    _Module(_Tokens(text, _TOKEN, netlist.path), netlist).parse()
+
+
+class _Tokens(Tokens):
+    def error(self, cause: str) -> InputError:
+        return NeedsYosys(self.path, cause, self.line)
 
 
 class _Module:
@@ -77,9 +83,9 @@ class _Module:
                 if not tokens.accept(","):
                     break
         elif not tokens.next:
-            raise tokens.error("the file is truncated: it ends before endmodule")
+            raise InputError(tokens.path, "the file is truncated: it ends before endmodule", tokens.line)
         elif tokens.next != ";":
-            raise tokens.error(f"{quote(tokens.next)} is not supported; only wires, assign and gate primitives are")
+            raise tokens.error(f"{quote(tokens.next)} is not a wire, an assign or a gate primitive")
         tokens.expect(";")
 
     def _skip_delay(self) -> None:
@@ -216,6 +222,11 @@ class _Module:
 
     def _number(self, unsized_width: int) -> _Vector:
         tokens = self.tokens
+        if undefined := _UNDEFINED.fullmatch(tokens.next):
+            width = parse_count(undefined[1], "bits", MAX_PORTS, tokens.path, tokens.line)
+            self._spend(width)
+            line = tokens.line
+            return [self.netlist.add_undefined(tokens.take(), line)] * width
         number = _NUMBER.fullmatch(tokens.next)
         size, base, digits = number.groups() if number else ("", "", "")
         try:
@@ -237,6 +248,8 @@ class _Module:
         return range(first, last + 1) if first <= last else range(first, last - 1, -1)
 
     def _index(self) -> int:
+        if not self.tokens.next.isdigit():
+            raise self.tokens.unexpected("a number")
         return parse_count(self.tokens.take(), "bits", MAX_PORTS, self.tokens.path, self.tokens.line)
 
     def _bits(self, name: str, selected: range | None = None) -> _Vector:
@@ -249,14 +262,15 @@ class _Module:
     def _spend(self, width: int) -> None:
         self.bus_bits += width - 1
         if self.bus_bits > _MAX_BUS_BITS:
-            raise self.tokens.error(f"the buses expand to more than the limit of {_MAX_BUS_BITS:,} bits")
+            cause = f"the buses expand to more than the limit of {_MAX_BUS_BITS:,} bits"
+            raise InputError(self.tokens.path, cause, self.tokens.line)
 
     def _name(self) -> str:
         token = self.tokens.next
         if token.startswith("\\") and token != "\\":
             return self.tokens.take()[1:]
         if token in ("reg", "inout", "signed"):
-            raise self.tokens.error(f"{token!r} is not supported; only plain inputs, outputs and wires are")
+            raise self.tokens.error(f"{token!r} is more than a plain input, output or wire")
         if not IDENTIFIER.fullmatch(token) or token in _DECLARATIONS:
             raise self.tokens.unexpected("a name")
         return self.tokens.take()

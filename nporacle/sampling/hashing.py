@@ -52,14 +52,14 @@ class HashSampler:
         self,
         oracles: Oracles,
         rng: np.random.Generator,
-        epsilon: float,
+        tolerance: float,
         two_sided: bool = True,
         conflicts: int | None = None,
     ) -> None:
-        if not 0.01 <= epsilon < math.inf:
-            raise UsageError(f"the sampler's epsilon must be at least 0.01, not {epsilon}")
+        if not 0.01 <= tolerance < math.inf:
+            raise UsageError(f"the sampler's epsilon must be at least 0.01, not {tolerance}")
         self._oracles, self._rng, self._conflicts = oracles, rng, conflicts
-        self._most_per_cell = epsilon / (1 + epsilon) if two_sided else min(2 * epsilon / (1 + epsilon), 1)
+        self._most_per_cell = tolerance / (1 + tolerance) if two_sided else min(2 * tolerance / (1 + tolerance), 1)
         self._crowded_rate = self._most_per_cell - self._most_per_cell**2 / 2
         self._level: int | None = None
         self.log2_count = math.inf

@@ -33,7 +33,7 @@ def sample_models(
     count: int,
     oracles: Oracles,
     rng: np.random.Generator,
-    epsilon: float = 1.0,
+    tolerance: float = 1.0,
     independent: bool = False,
     risk: float = 0.002,
     report: Report = unreported,
@@ -42,7 +42,7 @@ def sample_models(
 
     Except with probability `risk`, every model's chance in every row is within a factor 1 + ε of uniform.
     """
-    isolating, formula = HashSampler(oracles, rng, epsilon), cleaned(formula)
+    isolating, formula = HashSampler(oracles, rng, tolerance), cleaned(formula)
     listed = list_models(formula, oracles, _LARGEST_CELL // 2)
     if listed is None:
         level, size = first_small_cell(formula, oracles, rng, _LARGEST_CELL // 2, guess=1, report=report)
@@ -51,9 +51,9 @@ def sample_models(
     if listed is not None:
         return rng.choice(listed, count) if len(listed) else listed
 
-    slack = (1 + epsilon) * (1 - _DROPPED) - 1
+    slack = (1 + tolerance) * (1 - _DROPPED) - 1
     # Isolating a sample takes 1 + 1/ε cells or more, and each costs as much as listing several models.
-    if independent or slack <= 0 or _LARGEST_CELL / slack > 10 * count * (1 + 1 / epsilon):
+    if independent or slack <= 0 or _LARGEST_CELL / slack > 10 * count * (1 + 1 / tolerance):
         report(f"isolating each of {count:,} samples in a cell of its own")
         return isolating.draw(formula, count, risk)
     for _ in range(math.ceil(math.log(risk) / math.log(_PILOT_FAILS)) - 1):

@@ -10,8 +10,9 @@ import math
 import numpy as np
 
 from nporacle.circuits import Bits
+from nporacle.circuits.bits import Rows, pack_rows, unpack_rows
 from nporacle.encodings import VersionSpace
-from nporacle.sampling.screening import Rows, Screen, from_rows, to_rows
+from nporacle.sampling.screening import Screen
 
 __all__ = ["RejectionSampler"]
 
@@ -27,7 +28,7 @@ class RejectionSampler:
         self._space, self._rng = space, rng
         self._screen = Screen(space)
         self._bits = space.universal.bits
-        self._prefixes = to_rows(np.zeros((1, self._bits), np.bool_))
+        self._prefixes = pack_rows(np.zeros((1, self._bits), np.bool_))
         self._known = 0
         self._conditions_seen = 0
         self._capacity = 1 << 10
@@ -45,7 +46,7 @@ class RejectionSampler:
     def members(self) -> Bits | None:
         """The whole space, if simulation can list it."""
         self._lengthen(self._most_prefixes())
-        return from_rows(self._prefixes, self._bits) if self.is_listed else None
+        return unpack_rows(self._prefixes, self._bits) if self.is_listed else None
 
     def draw(self, count: int) -> Bits | None:
         """Independent uniform descriptions; no rows if the space is empty; None if too few trials succeed."""
@@ -54,10 +55,10 @@ class RejectionSampler:
             self._lengthen(self._capacity)
             if self.is_listed:
                 members = self._prefixes
-                return from_rows(self._rng.choice(members, count) if len(members) else members, self._bits)
+                return unpack_rows(self._rng.choice(members, count) if len(members) else members, self._bits)
             found += self._trials(count - sum(map(len, found)), _TRIALS_PER_PREFIX * self._capacity)
             if sum(map(len, found)) >= count:
-                return from_rows(np.vstack(found)[:count], self._bits)
+                return unpack_rows(np.vstack(found)[:count], self._bits)
             if self._capacity >= self._most_prefixes():
                 return None
             self._capacity = min(8 * self._capacity, self._most_prefixes())
@@ -79,7 +80,7 @@ class RejectionSampler:
             self.log2_count = math.log2(max(len(prefixes), 1))
 
     def _trials(self, wanted: int, allowed: int) -> list[Rows]:
-        suffix = to_rows(np.arange(self._bits)[None] >= self._known)
+        suffix = pack_rows(np.arange(self._bits)[None] >= self._known)
         found, hits, tried = [], 0, 0
         # Stop as soon as the pace shows that the trials allowed will not be enough.
         while hits < wanted and tried < allowed and (hits + 3) * allowed >= wanted * tried:

@@ -4,31 +4,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits import Bits
-from nporacle.circuits.bits import word_rows
+from nporacle.circuits.bits import Rows, pack_rows
 from nporacle.circuits.simulation import Program
 from nporacle.encodings import VersionSpace
 from nporacle.runtime.kernels import allocating_kernel
 
-__all__ = ["Rows", "Screen", "from_rows", "to_rows"]
+__all__ = ["Screen", "to_rows"]
 
-Rows = NDArray[np.uint64]
-"""Descriptions, one a row, with bit `i` at place `i % 64` of word `i // 64`."""
+to_rows = pack_rows
 
 # Conditions simulated together. Most candidates fail the first group, and never meet the rest.
 _GROUP = 6
 _BLOCK = 8
 # Gate evaluations, in words, between looks at the clock.
 _WORK_PER_CALL = 1 << 26
-
-
-def to_rows(descriptions: Bits) -> Rows:
-    return word_rows(descriptions, "little")
-
-
-def from_rows(rows: Rows, bits: int) -> Bits:
-    return np.unpackbits(np.ascontiguousarray(rows).view(np.uint8), axis=1, count=bits, bitorder="little").view(
-        np.bool_
-    )
 
 
 class Screen:

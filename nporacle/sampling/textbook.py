@@ -25,9 +25,9 @@ class TextbookSampler:
 
     method = "textbook"
 
-    def __init__(self, space: VersionSpace, rng: np.random.Generator, epsilon: float) -> None:
+    def __init__(self, space: VersionSpace, rng: np.random.Generator, tolerance: float) -> None:
         self._space, self._rng = space, rng
-        self._extra_levels = math.ceil(math.log2(_MOST_ON_AVERAGE * (1 + epsilon) / epsilon))
+        self._extra_levels = math.ceil(math.log2(_MOST_ON_AVERAGE * (1 + tolerance) / tolerance))
         self.log2_count = math.inf
 
     def draw(self, count: int, risk: float, if_uniform: int | None = None) -> Bits:

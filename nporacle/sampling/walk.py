@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from nporacle.circuits import Bits
+from nporacle.circuits.bits import Rows, pack_rows, unpack_rows
 from nporacle.encodings import VersionSpace
-from nporacle.sampling.screening import Rows, Screen, from_rows, to_rows
+from nporacle.sampling.screening import Screen
 
 __all__ = ["WalkSampler"]
 
@@ -30,7 +31,7 @@ class WalkSampler:
     def __init__(self, space: VersionSpace, rng: np.random.Generator) -> None:
         self._space, self._rng = space, rng
         self._screen = Screen(space)
-        self._walkers = to_rows(space.no_descriptions())
+        self._walkers = pack_rows(space.no_descriptions())
 
     def draw(self, count: int, risk: float, if_uniform: int | None = None) -> Bits:
         bits = self._space.universal.bits
@@ -38,7 +39,7 @@ class WalkSampler:
         if not len(survivors):
             if (first := self._space.find()) is None:
                 return self._space.no_descriptions()
-            survivors = to_rows(first[None])
+            survivors = pack_rows(first[None])
         walkers = survivors[self._rng.integers(len(survivors), size=max(count, _WALKERS))]
         if bits:
             for index, start in enumerate(self._fresh_starts()):
@@ -46,7 +47,7 @@ class WalkSampler:
             for _ in range(_STEPS_PER_BIT * bits):
                 self._step(walkers)
         self._walkers = walkers
-        return from_rows(walkers[self._rng.choice(len(walkers), count, replace=False)], bits)
+        return unpack_rows(walkers[self._rng.choice(len(walkers), count, replace=False)], bits)
 
     def _fresh_starts(self) -> list[Rows]:
         """Models with a few random bits pinned to random values."""
@@ -56,7 +57,7 @@ class WalkSampler:
             pinned *= self._rng.choice([-1, 1], len(pinned))
             answer = self._space.solver().solve(pinned.tolist(), purpose="reseed", conflicts=_START_CONFLICTS)
             if answer.model is not None:
-                starts.append(to_rows(answer.model.values(self._space.variables)[None]))
+                starts.append(pack_rows(answer.model.values(self._space.variables)[None]))
         return starts
 
     def _step(self, walkers: Rows) -> None:

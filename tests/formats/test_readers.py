@@ -33,6 +33,12 @@ HABITS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def without_yosys(monkeypatch):
+    """These are the readers of a plain install."""
+    monkeypatch.setattr("nporacle.formats.yosys.find_spec", lambda name: None)
+
+
 def table_of(function, inputs):
     return [[bool(value) for value in function(*point)] for point in product((0, 1), repeat=inputs)]
 
@@ -130,7 +136,7 @@ def test_sketches(read, suffix, text, unknowns, function):
         (".blif", AB_BLIF + ".names a b y\n11", 5, "expected 2 of"),
         (".blif", AB_BLIF + ".names a b \\", 4, "truncated"),
         (".blif", AB_BLIF + ".names a b y\n", 4, "truncated"),
-        (".blif", AB_BLIF + ".subckt and x=a y=y", 4, "'.subckt and' is an instance"),
+        (".blif", AB_BLIF + ".subckt and x=a y=y", 4, "'.subckt and' is an instance.*nporacle.hdl"),
         (".blif", AB_BLIF + ".gate and2 A=a B=b O=y", 4, "'.gate and2' is an instance"),
         (".blif", AB_BLIF + ".end\n.model n", 5, "second .model"),
         (".pla", ".i 2\n.o 1\n111 1\n", 3, "expected a cube of 2 inputs"),
@@ -143,14 +149,14 @@ def test_sketches(read, suffix, text, unknowns, function):
         (".pla", ".i 99999999999\n", 1, "limit"),
         (".v", AB_VERILOG + "assign y = a;", 4, "truncated"),
         (".v", AB_VERILOG + "assign y = a + b; endmodule", 4, "supported operator, not '\\+'"),
-        (".v", AB_VERILOG + "assign y = 1'bx; endmodule", 4, "x or z"),
+        (".v", AB_VERILOG + "assign y = 1'bx; endmodule", 4, "depends on 1'bx"),
         (".v", AB_VERILOG + "assign y = (a; endmodule", 4, "'\\)'"),
         (".v", AB_VERILOG + "assign y = {a, b}; endmodule", 4, "widths must agree"),
         (".v", AB_VERILOG + "assign y = ~1 ? a : b; endmodule", 4, "give each number"),
         (".v", AB_VERILOG + "assign y = a[0]; endmodule", 4, "not declared as a bus"),
         (".v", AB_VERILOG + "assign y = ~y & a; endmodule", 4, "cycle"),
-        (".v", AB_VERILOG + "always @(*) y = a; endmodule", 4, "'always' is not supported"),
-        (".v", AB_VERILOG + "NAND2 g(.A(a)); endmodule", 4, "'NAND2' is not supported"),
+        (".v", AB_VERILOG + "always @(*) y = a; endmodule", 4, "'always' is not a wire"),
+        (".v", AB_VERILOG + "NAND2 g(.A(a)); endmodule", 4, "'NAND2' is not a wire"),
         (".v", "module m(a, y);\ninput [99999999999:0] a;", 2, "limit"),
         (".aag", "aag 99999999999 0 0 1 0\n", 1, "limit"),
         (".aag", "aag 3 2 0 1 1\n2\n4\n6\n", 4, "truncated"),

@@ -8,6 +8,7 @@ from scipy.stats import chisquare
 
 import nporacle as npo
 from nporacle.circuits import all_points, random_points
+from nporacle.circuits.bits import pack_rows, unpack_rows
 from nporacle.encodings import DNF, Example, Universal, VersionSpace, parse_class
 from nporacle.families import concepts
 from nporacle.ledger import Ledger
@@ -16,7 +17,7 @@ from nporacle.sampling import boxes, samplers
 from nporacle.sampling.boxes import BoxSampler
 from nporacle.sampling.rejection import RejectionSampler
 from nporacle.sampling.samplers import SAMPLERS
-from nporacle.sampling.screening import Screen, from_rows, to_rows
+from nporacle.sampling.screening import Screen
 from nporacle.sampling.walk import WalkSampler
 
 POINTS = all_points(4)
@@ -143,6 +144,6 @@ def test_screening_descriptions_of_several_words():
         descriptions[:, 0] = rng.random(1500) < 0.9
         expected = np.flatnonzero(inside(space, descriptions))
         assert 0 < len(expected) < 1500
-        assert Screen(space).passing(to_rows(descriptions)).tolist() == expected.tolist()
-        assert set(Screen(space).passing(to_rows(descriptions), known=70)) > set(expected)
-        assert (from_rows(to_rows(descriptions), 151) == descriptions).all()
+        assert Screen(space).passing(pack_rows(descriptions)).tolist() == expected.tolist()
+        assert set(Screen(space).passing(pack_rows(descriptions), known=70)) > set(expected)
+        assert (unpack_rows(pack_rows(descriptions), 151) == descriptions).all()

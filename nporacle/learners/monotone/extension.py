@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits import Bits, Circuit, Signal, Words
-from nporacle.circuits.bits import word_rows
+from nporacle.circuits.bits import pack_rows
 from nporacle.runtime.kernels import allocating_kernel
 
 __all__ = ["Extension", "packed_rows"]
@@ -48,7 +48,7 @@ class Extension:
     def frontier(self, rng: np.random.Generator, count: int) -> Bits:
         """Random points that it does not cover, each as far from the origin as that allows."""
         inputs = len(self.origin)
-        members = np.unpackbits(self._masks[: len(self.terms)].view(np.uint8), axis=1, count=inputs)
+        members = np.unpackbits(self._masks[: len(self.terms)].view(np.uint8), axis=1, count=inputs, bitorder="little")
         positions, terms = np.nonzero(members.T)
         starts = np.searchsorted(positions, np.arange(inputs + 1))
         orders = rng.permuted(np.tile(np.arange(inputs), (count, 1)), axis=1)
@@ -63,7 +63,7 @@ class Extension:
 
 def packed_rows(points: Bits) -> Words:
     """One row of words for each point."""
-    return word_rows(points, "big")
+    return pack_rows(points)
 
 
 @allocating_kernel

@@ -1,19 +1,20 @@
 """Any program that reads DIMACS and answers as the SAT competitions require, or as MiniSat does."""
 
+import math
+import os
 import re
 import shlex
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
 from nporacle.errors import SolverError, UsageError
 from nporacle.oracle.answers import Verdict
 from nporacle.oracle.interface import Backend
-from nporacle.oracle.worker import describe_exit
+from nporacle.runtime.child import Program, describe_exit
 
 __all__ = ["Executable", "parse_command"]
 
@@ -72,16 +73,17 @@ class Executable(Backend):
     def _run(self, formula: IO[str], result: IO[str], errors: IO[str]) -> tuple[int, str]:
         result_path = f"/dev/fd/{result.fileno()}"
         command = [word.replace(_INPUT, "/dev/stdin").replace(_OUTPUT, result_path) for word in self._words]
-        with subprocess.Popen(
-            command, stdin=formula, stdout=subprocess.PIPE, stderr=errors, errors="replace", pass_fds=[result.fileno()]
-        ) as process:
+        reading, writing = os.pipe()
+        with os.fdopen(reading, errors="replace") as output:
+            with os.fdopen(writing, "w") as far_end:
+                program = Program(command, [result.fileno()], stdin=formula, stdout=far_end, stderr=errors)
             try:
-                printed = cast(IO[str], process.stdout).read(_MOST_OUTPUT)
+                printed = output.read(_MOST_OUTPUT)
                 if len(printed) == _MOST_OUTPUT:
                     raise self._fault(f"printed more than {_MOST_OUTPUT // 10**6} MB in one call")
-                return process.wait(), printed
+                return program.wait(math.inf) or 0, printed
             finally:
-                process.kill()
+                program.stop()
 
     def _parse(self, exit_status: int, text: str, errors: str) -> list[int] | Verdict:
         statuses = set(_STATUS.findall(text))
