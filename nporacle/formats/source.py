@@ -5,7 +5,17 @@ from pathlib import Path
 
 from nporacle.errors import InputError
 
-__all__ = ["MAX_BYTES", "MAX_PORTS", "MAX_VARIABLES", "decode", "parse_count", "quote", "read_bytes", "read_text"]
+__all__ = [
+    "MAX_BYTES",
+    "MAX_PORTS",
+    "MAX_VARIABLES",
+    "decode",
+    "open_text",
+    "parse_count",
+    "quote",
+    "read_bytes",
+    "read_text",
+]
 
 MAX_BYTES = 256 << 20
 MAX_PORTS = 1_000_000
@@ -28,15 +38,23 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(content: bytes) -> str:
-    """Text with plain line ends. Bytes that are not UTF-8 become escapes, so different names stay different."""
-    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="backslashreplace").read()
+    return _lines(content).read()
 
 
-def read_text(path: Path) -> str:
+def open_text(path: Path) -> io.TextIOWrapper:
     content = read_bytes(path)
     if b"\0" in content:
         raise InputError(path, "not UTF-8 text: it holds NUL bytes, as UTF-16 and compressed files do")
-    return decode(content)
+    return _lines(content)
+
+
+def read_text(path: Path) -> str:
+    return open_text(path).read()
+
+
+def _lines(content: bytes) -> io.TextIOWrapper:
+    """Text with plain line ends. Bytes that are not UTF-8 become escapes, so different names stay different."""
+    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="backslashreplace")
 
 
 def parse_count(word: str, what: str, limit: int, path: Path, line: int) -> int:
