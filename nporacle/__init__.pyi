@@ -1,6 +1,7 @@
 from .amplifiers import Amplifier as Amplifier
 from .api.analysis import spectrum as spectrum
 from .api.learning import learn as learn
+from .api.observations import Observations as Observations
 from .api.result import Interrupted as Interrupted
 from .api.result import Result as Result
 from .circuits import Circuit as Circuit

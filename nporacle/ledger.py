@@ -3,13 +3,20 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Literal
 
 from nporacle.errors import UsageError, unknown_name
+from nporacle.runtime.memory import available_bytes, forks_bytes, resident_bytes
 
 __all__ = ["QUERY_KINDS", "BudgetSpent", "Ledger", "OracleCalls", "Queries", "QueryKind"]
+
+# The default budget leaves the rest for growth between two looks, and for writing the result.
+_MEMORY_SHARE = 0.75
+_WATCH_SECONDS = 0.1
+# Measuring child processes is slower, so it is done at every so many looks.
+_LOOKS_PER_CENSUS = 5
 
 QueryKind = Literal["equivalence", "membership", "example", "np", "check", "teacher_np"]
 
@@ -40,7 +47,7 @@ class OracleCalls:
 
 
 class BudgetSpent(Exception):
-    """Time or queries ran out. The run ends with status `budget`."""
+    """Time, memory or queries ran out. The run ends with status `budget`."""
 
 
 class Ledger:
@@ -69,6 +76,23 @@ class Ledger:
         self._start = time.monotonic()
         self.deadline = math.inf if timeout is None else self._start + timeout
         """On the clock of `time.monotonic`."""
+        self.watchers: list[Callable[[], None]] = []
+        """Each is called several times a second, from wherever the run looks at its deadline."""
+        self._next_look, self._looks = self._start + _WATCH_SECONDS, 0
+        self._most_bytes, self._forks_bytes = math.inf, 0
+
+    def limit_memory(self, megabytes: float | None) -> None:
+        """Give the run a budget: by default, most of what the machine or container has left."""
+        if megabytes is not None and not megabytes > 0:
+            raise UsageError(f"the memory budget must be a positive number of megabytes, not {megabytes}")
+        self._most_bytes = (
+            resident_bytes() + _MEMORY_SHARE * available_bytes() if megabytes is None else megabytes * 2**20
+        )
+
+    def reserve(self, size: int) -> None:
+        """Call this before taking many bytes at once."""
+        if self._most_bytes < math.inf and resident_bytes() + self._forks_bytes + size > self._most_bytes:
+            raise BudgetSpent(f"the memory budget of {self._most_bytes / 2**20:,.0f} MB was reached")
 
     @property
     def seconds(self) -> float:
@@ -81,8 +105,15 @@ class Ledger:
 
     def check_deadline(self) -> None:
         """Call this from any loop that can run for a second without asking a query."""
-        if time.monotonic() >= self.deadline:
+        if (now := time.monotonic()) >= self.deadline:
             raise BudgetSpent("the time limit was reached")
+        if now >= self._next_look:
+            self._next_look, self._looks = now + _WATCH_SECONDS, self._looks + 1
+            if self._most_bytes < math.inf and not self._looks % _LOOKS_PER_CENSUS:
+                self._forks_bytes = forks_bytes()
+            self.reserve(0)
+            for watcher in self.watchers:
+                watcher()
 
     def remaining(self, kind: QueryKind) -> float:
         """How many more queries of this kind are allowed; infinite if there is no limit."""

@@ -28,6 +28,7 @@ from nporacle.oracle import Oracles
 from nporacle.runtime.files import write_atomically
 from nporacle.spectra.product import Product
 from nporacle.targets.target import CircuitTarget
+from nporacle.teachers.asking import CountedTarget
 from nporacle.teachers.assembly import Classroom
 from nporacle.teachers.cache import CachedTeacher
 from nporacle.teachers.counted import CountedTeacher
@@ -126,8 +127,8 @@ def run_peer(name: str, circuit: Circuit, cap: float) -> dict | None:
     outputs, stopwatch = range(len(circuit.outputs)), Stopwatch(cap)
     uniform = Product(len(circuit.inputs), 0.5)
     with Oracles(None, ledger, "teacher_np") as oracles:
-        room = Classroom(target, len(outputs), None, Checking(), oracles, rng, uniform)
-        teacher = CachedTeacher(CountedTeacher(target, room.exact(), room.checker, ledger, rng, uniform))
+        room = Classroom(CountedTarget(target, ledger), len(outputs), None, Checking(), oracles, rng, uniform)
+        teacher = CachedTeacher(CountedTeacher(room.source, room.exact(), room.checker, rng, uniform))
         try:
             # Some learners think for minutes between two queries.
             signal.signal(signal.SIGPROF, give_up)

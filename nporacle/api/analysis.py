@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from contextlib import closing
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from nporacle.api.binding import TargetSpec, make_target, select_outputs
 from nporacle.errors import UsageError
+from nporacle.formats import Reading
 from nporacle.ledger import Ledger
+from nporacle.runtime.arguments import checked
 from nporacle.spectra.product import Bias, Product
 from nporacle.spectra.summary import Summary, isolate, summarise
 
 __all__ = ["spectrum"]
 
 
+@checked
 def spectrum(
     target: TargetSpec,
     *,
@@ -25,6 +29,7 @@ def spectrum(
     delta: float = 0.05,
     seed: int = 0,
     timeout: float | None = None,
+    dont_cares: str = "keep",
 ) -> list[Summary]:
     """Each output's influences, and its Fourier coefficients of magnitude `threshold` or more; see docs/fourier.md.
 
@@ -36,8 +41,10 @@ def spectrum(
     if not 1e-3 <= threshold <= 1 or not 0 < delta < 1 or seed < 0:
         raise UsageError("the threshold must be from 0.001 to 1, delta between 0 and 1, and the seed not negative")
     ledger, rng = Ledger(timeout), np.random.default_rng(seed)
-    with closing(make_target(target, inputs, vectorized)) as box:
+    with closing(make_target(target, inputs, vectorized, reading=Reading(dont_cares))) as box, threadpool_limits(1):
         box.open(ledger)
+        if box.is_partial:
+            raise UsageError("a partial function has no spectrum; --dont-cares zero reads its unspecified values as 0")
         distribution = Product(len(box.input_names), 0.5 if bias is None else bias)
         summaries = []
         for output in select_outputs(box.output_names, outputs):

@@ -1,36 +1,79 @@
 """Turning what the user named into a target, a choice of outputs and a sketch's concept class."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nporacle.circuits import Circuit
-from nporacle.encodings.sketch import Sketch, unknown_inputs
+from nporacle.circuits.answers import AnswerTable
+from nporacle.encodings.sketch import Sketch, matches, unknown_inputs
 from nporacle.errors import UsageError, unknown_name
-from nporacle.formats import load_circuit
-from nporacle.targets.black_box import MAX_INPUTS
+from nporacle.formats import Reading, load_circuit, read_circuit
+from nporacle.formats.rows import read_points
+from nporacle.targets.black_box import Ports
 from nporacle.targets.function import FunctionTarget
 from nporacle.targets.target import CircuitTarget, Target
+from nporacle.teachers.asking import CountedTarget
 
-__all__ = ["TargetSpec", "bind_sketch", "make_target", "select_outputs"]
+__all__ = ["TargetSpec", "bind_sketch", "make_target", "own_tests", "read_sketch", "select_outputs"]
 
-TargetSpec = str | PathLike[str] | Circuit | Target | Callable[[Any], Any]
+TargetSpec = str | PathLike[str] | Circuit | Target | Callable[..., Any]
 
 
-def make_target(target: TargetSpec, inputs: int | Sequence[str] | None, vectorized: bool) -> Target:
+def make_target(
+    target: TargetSpec,
+    inputs: Ports | None = None,
+    vectorized: bool = False,
+    returns: Mapping[str, int] | None = None,
+    reading: Reading | None = None,
+) -> Target:
+    """The target that a file, a formula, a circuit or a function stands for."""
     if isinstance(target, str | PathLike | Circuit | Target):
-        if inputs is not None or vectorized:
-            raise UsageError("`inputs` and `vectorized` describe a function; this target is not one")
+        if inputs is not None or vectorized or returns is not None:
+            raise UsageError("`inputs`, `returns` and `vectorized` describe a function; this target is not one")
         if isinstance(target, Target):
             return target
-        return CircuitTarget(target if isinstance(target, Circuit) else load_circuit(target))
-    if not callable(target):
-        raise UsageError(f"a target is a file, a formula, a Circuit or a function, not {type(target).__name__}")
+        circuit = target if isinstance(target, Circuit) else load_circuit(target, reading)
+        if circuit.care is not None and reading and reading.dont_cares == "zero":
+            circuit = circuit.cone()
+            circuit.care = None
+        return CircuitTarget(circuit)
     if inputs is None or isinstance(inputs, str):
         raise UsageError("say how many inputs the function takes, or list their names, with `inputs=`")
-    if not isinstance(inputs, Sequence) and not 0 <= inputs <= MAX_INPUTS:
-        raise UsageError(f"the number of inputs must be from 0 to {MAX_INPUTS:,}")
-    return FunctionTarget(target, inputs, vectorized)
+    return FunctionTarget(target, inputs, vectorized, returns)
+
+
+def read_sketch(sketch: str | PathLike[str] | Circuit, globs: str | None, target: Target, reading: Reading) -> Circuit:
+    """The reader is told which inputs are unknowns, since a multiplexer that one of them drives is a lock's."""
+    if isinstance(sketch, Circuit):
+        return sketch
+    ports = set(getattr(target, "input_names", ()))
+
+    def is_unknown(name: str) -> bool:
+        return (
+            target.has_names and name not in ports
+            if globs is None
+            else any(matches(name, glob) for glob in globs.split(","))
+        )
+
+    return read_circuit(sketch, is_unknown, reading)
+
+
+def own_tests(given: str | PathLike[str] | Sequence[Any], input_names: list[str], source: CountedTarget) -> AnswerTable:
+    """The user's tests, from a file or from rows of bits, with the target's answers."""
+    if isinstance(given, str | PathLike):
+        points = read_points(Path(given), input_names)
+    elif not all(np.shape(row) == (source.inputs,) and np.isin(row, (0, 1)).all() for row in given):
+        raise UsageError(f"`tests` is a file, or rows of {source.inputs} bits")
+    else:
+        points = np.array(given, np.bool_).reshape(-1, source.inputs)
+    table = AnswerTable(source.inputs, source.outputs)
+    table.look_up(points, partial(source.ask, "check"))
+    return table
 
 
 def select_outputs(names: Sequence[str], wanted: Sequence[str] | None) -> tuple[int, ...]:

@@ -1,61 +1,87 @@
 """`learn`: joins a target, a teacher and a learner."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import closing
+from importlib import import_module
+from inspect import signature
 from os import PathLike
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from nporacle.api.binding import TargetSpec, bind_sketch, make_target, select_outputs
-from nporacle.api.result import Interrupted, Result
+from nporacle.api.binding import TargetSpec, bind_sketch, make_target, own_tests, read_sketch, select_outputs
+from nporacle.api.observations import Observations, is_recorded
+from nporacle.api.refusals import Pairing
+from nporacle.api.result import Interrupted, Result, WordLevel
 from nporacle.api.run import Run
 from nporacle.circuits import Circuit
-from nporacle.encodings import ConceptClass, parse_class
-from nporacle.errors import NporacleError, UsageError
-from nporacle.formats import read_circuit
-from nporacle.learners.base import Context, Progress
-from nporacle.learners.registry import DEFAULT_LEARNER, find_learner, make_parameters, names_that, parameter_names
+from nporacle.circuits.ports import parse_words
+from nporacle.encodings import ConceptClass
+from nporacle.errors import Contradiction, NporacleError, UsageError
+from nporacle.formats import Reading
+from nporacle.learners.base import Context, Learner, Progress
+from nporacle.learners.registry import DEFAULT_LEARNER, find_learner, make_parameters
 from nporacle.ledger import BudgetSpent, Ledger, Queries
 from nporacle.oracle import Oracles, SolverSpec
 from nporacle.oracle.dump import Dump
+from nporacle.runtime.arguments import checked
+from nporacle.runtime.loader import part_name
 from nporacle.spectra.product import Bias, Product
+from nporacle.targets.black_box import Ports
 from nporacle.targets.journal import JournalledTarget
+from nporacle.teachers.asking import CountedTarget
 from nporacle.teachers.assembly import TEACHERS, Classroom
 from nporacle.teachers.cache import CachedTeacher
-from nporacle.teachers.counted import CountedTeacher
-from nporacle.teachers.interface import Teacher
+from nporacle.teachers.counted import CountedTeacher, Examiner
 from nporacle.teachers.noise import NoisyTeacher
 from nporacle.teachers.sampled import Checking
 
 __all__ = ["learn"]
 
 
+_Path = str | PathLike[str]
+_PARTIAL = "The target is a partial function, and the result answers for its care set only."
+# A run that is killed outright loses what it has learned in about this long.
+_CHECKPOINT_SECONDS = 15
+
+
+@checked
 def learn(
-    target: TargetSpec,
+    target: TargetSpec | Observations,
     *,
-    learner: str = DEFAULT_LEARNER,
+    learner: str | Learner = DEFAULT_LEARNER,
     concept_class: ConceptClass | str | None = None,
-    sketch: str | PathLike[str] | Circuit | None = None,
+    sketch: _Path | Circuit | None = None,
     unknowns: str | None = None,
-    inputs: int | Sequence[str] | None = None,
+    inputs: Ports | None = None,
+    returns: Mapping[str, int] | str | None = None,
+    observations: bool = False,
     vectorized: bool = False,
-    journal: str | PathLike[str] | None = None,
+    dont_cares: str = "keep",
+    mux: str | None = None,
+    library: _Path | Sequence[_Path] | None = None,
+    top: str | None = None,
+    journal: _Path | None = None,
+    journal_key: str | None = None,
     outputs: Sequence[str] | None = None,
-    teacher: str = "random",
+    teacher: str | Callable[[Classroom], Examiner] = "random",
     bias: Bias | None = None,
     noise: float = 0,
     solver: SolverSpec | None = None,
-    dump_queries: str | PathLike[str] | None = None,
+    dump_queries: _Path | None = None,
     seed: int = 0,
     timeout: float | None = None,
+    memory: float | None = None,
     max_queries: Mapping[str, int] | None = None,
     checks: int = Checking.checks,
     check_epsilon: float | None = None,
     check_delta: float | None = None,
+    tests: _Path | Sequence[Any] | None = None,
     progress: Callable[[Progress, Queries], None] | None = None,
+    checkpoint: Callable[[Result], None] | None = None,
     **parameters: Any,
 ) -> Result:
     """Learn a hidden function from its answers to queries. docs/python.md describes every argument.
@@ -68,69 +94,86 @@ def learn(
     >>> result.status.value, result.circuit.simulate([[1, 0, 0, 0, 0, 0, 0, 0], [1] * 8]).tolist()
     ('proved', [[True], [False]])
     """
-    ledger = Ledger(timeout, max_queries)
+    if observations or isinstance(target, Observations) or is_recorded(target):
+        given = {name: value for name, value in locals().items() if name in _DEFAULTS and _differs(name, value)}
+        given.pop("observations", None)
+        return import_module("nporacle.api.fitting").learn_from_observations(target, **given, **parameters)
+    inputs = parse_words(inputs) if isinstance(inputs, str) and ":" in inputs else inputs
+    returns = parse_words(returns) if isinstance(returns, str) else returns
+    ledger, reading = Ledger(timeout, max_queries), Reading(dont_cares, mux, library, top)
+    ledger.limit_memory(memory)
     if seed < 0:
         raise UsageError("the seed cannot be negative")
+    if journal_key is not None and (journal is None or not journal_key):
+        raise UsageError("a journal key needs a journal, and cannot be empty")
     algorithm, make_examiner = find_learner(learner), TEACHERS.find(teacher)
-    own = (
-        [] if algorithm.parameters_need_class and concept_class is None and sketch is None else parameter_names(learner)
-    )
-    checking = _checking(own, parameters, checks, check_epsilon, check_delta)
-    _check_examples(learner, teacher, checking, bias, noise)
+    pairing = Pairing(part_name(learner), algorithm)
+    checking = pairing.checking(parameters, bool(concept_class or sketch), int(checks), check_epsilon, check_delta)
+    pairing.vet_teaching(teacher, checking, bias is not None, noise)
     settings = make_parameters(learner, parameters)
-    concepts = _concept_class(learner, concept_class, sketch is not None, unknowns)
-    netlist = sketch if sketch is None or isinstance(sketch, Circuit) else read_circuit(sketch, unknowns=True)
-    box = make_target(target, inputs, vectorized)
+    concepts = pairing.concept_class(concept_class, sketch is not None, unknowns)
+    box = make_target(target, inputs, vectorized, returns, reading)
+    netlist = None if sketch is None else read_sketch(sketch, unknowns, box, reading)
     if journal is not None:
-        box = JournalledTarget(box, Path(journal))
-    dump = None if dump_queries is None else Dump(Path(dump_queries))
-    learner_rng, teacher_rng = np.random.default_rng(seed).spawn(2)
-    run = Run()
+        box = JournalledTarget(box, Path(journal), journal_key)
+    oracles = Oracles(solver, ledger, dump=None if dump_queries is None else Dump(Path(dump_queries)))
+    teacher_oracles, (learner_rng, teacher_rng) = (
+        Oracles(None, ledger, "teacher_np"),
+        np.random.default_rng(seed).spawn(2),
+    )
+    run, distribution = Run(teacher_oracles), None
+    run.remarks += [note for source in (box.circuit, netlist) if source for note in source.notes]
 
     def result() -> Result:
         circuit, entries = run.assemble(box.name if netlist is None else netlist.name)
+        if box.circuit is not None:
+            circuit.adopt_interface(box.circuit)
         return Result(
             circuit,
             entries,
             ledger.queries,
             run.bounds(),
             ledger.oracle_calls,
-            learner,
+            pairing.name,
             None if concepts is None else str(concepts),
-            teacher,
+            part_name(teacher),
             oracles.name,
-            seed,
+            int(seed),
             ledger.seconds,
-            None if box.circuit is None else box.circuit.cone(run.outputs).gates,
+            None if box.circuit is None else len(box.circuit.gates_under(box.circuit.outputs[o] for o in run.outputs)),
             box.replayed if isinstance(box, JournalledTarget) else None,
-            run.notes(),
+            [_PARTIAL] * box.is_partial + run.notes(),
             noise,
-            run.bias,
+            None if bias is None or distribution is None else distribution.means.tolist(),
+            box.is_partial,
+            WordLevel(run.words(), run.output_names, run.positions()),
         )
 
-    with ExitStack() as stack:
-        oracles = stack.enter_context(Oracles(solver, ledger, dump=dump))
-        teacher_oracles = stack.enter_context(Oracles(None, ledger, "teacher_np"))
-        stack.callback(box.close)
+    def report(step: Progress) -> None:
+        if progress is not None:
+            progress(step, ledger.queries)
+
+    if checkpoint is not None:
+        ledger.watchers.append(_saver(run, lambda: checkpoint(result())))
+    # The matrices here are small, so further BLAS threads only wait for each other.
+    with oracles, teacher_oracles, closing(box), threadpool_limits(1):
         try:
             box.open(ledger)
             run.input_names, run.output_names = box.input_names, box.output_names
             if netlist is not None:
                 concepts, run.input_names, run.output_names = bind_sketch(netlist, unknowns, box, outputs)
             run.outputs = select_outputs(run.output_names, outputs)
-            distribution = Product(len(run.input_names), 0.5 if bias is None else bias)
-            run.bias = None if bias is None else distribution.means.tolist()
-            room = Classroom(box, len(run.outputs), concepts, checking, teacher_oracles, teacher_rng, distribution)
-            run.examiner = examiner = make_examiner(room)
-            counted = CountedTeacher(box, examiner, room.checker, ledger, teacher_rng, distribution)
-            asked: Teacher = NoisyTeacher(counted, noise, teacher_rng) if noise else counted
-            if algorithm.caches:
-                asked = CachedTeacher(asked)
-
-            def report(step: Progress) -> None:
-                if progress is not None:
-                    progress(step, ledger.queries)
-
+            is_joint = concepts is not None and concepts.outputs > 1
+            pairing.vet_target(box, run.outputs, is_joint)
+            source = CountedTarget(box, ledger, lambda care: pairing.vet_care(care[:, run.outputs], is_joint))
+            distribution = Product(source.inputs, 0.5 if bias is None else bias)
+            room = Classroom(source, len(run.outputs), concepts, checking, teacher_oracles, teacher_rng, distribution)
+            room.report = lambda tested, text: report(Progress(tuple(tested), 1, text))
+            room.own_tests = None if tests is None else own_tests(tests, run.input_names, source)
+            counted = CountedTeacher(source, room.examiner(make_examiner), room.checker, teacher_rng, distribution)
+            run.begin(room, counted, algorithm.tests_itself)
+            asked: Any = NoisyTeacher(counted, noise, teacher_rng) if noise else counted
+            asked = CachedTeacher(asked) if algorithm.caches else asked
             may_fork = box.is_pure and asked.is_exact and not ledger.limits
             context = Context(
                 asked,
@@ -145,60 +188,44 @@ def learn(
                 run.output_names,
             )
             for learned in algorithm.run(context, settings):
-                run.learned |= dict.fromkeys(learned.outputs, learned)
-            if bias is not None and not distribution.is_uniform and not ledger.queries.example:
-                run.closing_note = "The learner drew no examples, so the bias played no part."
+                run.add(learned)
+            if not distribution.is_uniform and not ledger.queries.example:
+                run.remarks.append("The learner drew no examples, so the bias played no part.")
             elif teacher != "random" and not ledger.queries.equivalence:
-                run.closing_note = f"The learner asked no equivalence query, so the teacher {teacher!r} played no part."
+                run.remarks.append(
+                    f"The learner asked no equivalence query, so the teacher {part_name(teacher)!r} played no part."
+                )
         except BudgetSpent as reason:
-            run.closing_note = f"Stopped: {reason}."
+            run.remarks.append(f"Stopped: {reason}.")
+        except MemoryError:
+            run.remarks.append("Stopped: the machine's memory ran out.")
         except KeyboardInterrupt:
-            cause = "interrupted" if monotonic() < ledger.deadline else "the time limit was reached"
-            run.closing_note = f"Stopped: {cause}."
+            run.remarks.append(f"Stopped: {'the time limit was reached' if ledger.is_late else 'interrupted'}.")
             raise Interrupted(result()) from None
         except NporacleError as error:
+            if isinstance(error, Contradiction):
+                run.forget()
             error.result = result()
             raise
     return result()
 
 
-def _check_examples(learner: str, teacher: str, checking: Checking, bias: Bias | None, noise: float) -> None:
-    """Refuse a way of making examples, or of testing, that the learner would not honour."""
-    if not 0 <= noise < 0.5:
-        raise UsageError(f"the noise rate must be at least 0 and below 0.5, not {noise}")
-    algorithm = find_learner(learner)
-    if noise and not algorithm.takes_noise:
-        raise UsageError(f"{learner} trusts every label; with noise, use one of {names_that('takes_noise')}")
-    if algorithm.tests_itself:
-        if teacher != "random" or checking != Checking():
-            raise UsageError(f"{learner} sizes its own tests from epsilon and delta, and takes no teacher or checks")
-    elif bias is not None and teacher != "pac" and not algorithm.takes_bias:
-        raise UsageError(f"a bias shapes random examples, and {learner} draws none unless the teacher is pac")
+_DEFAULTS = {name: p.default for name, p in signature(learn).parameters.items() if p.kind is p.KEYWORD_ONLY}
 
 
-def _checking(
-    own: list[str], parameters: dict[str, Any], checks: int, epsilon: float | None, delta: float | None
-) -> Checking:
-    """A learner with no ε or δ of its own passes those on to the tests of its hypotheses."""
-    if epsilon is None and "epsilon" not in own:
-        epsilon = parameters.pop("epsilon", None)
-    if delta is None and "delta" not in own:
-        delta = parameters.pop("delta", None)
-    return Checking(checks, epsilon, Checking.delta if delta is None else delta)
+def _differs(name: str, value: object) -> bool:
+    # Recorded data has no outputs to save along the way.
+    return name != "checkpoint" and value is not None and (_DEFAULTS[name] is None or value != _DEFAULTS[name])
 
 
-def _concept_class(
-    learner: str, given: ConceptClass | str | None, has_sketch: bool, unknowns: str | None
-) -> ConceptClass | None:
-    algorithm = find_learner(learner)
-    if unknowns is not None and not has_sketch:
-        raise UsageError("unknowns belong to a sketch, and there is none")
-    if has_sketch and given is not None:
-        raise UsageError("a sketch is the concept class; give one or the other")
-    if (has_sketch or given is not None) and not algorithm.takes_class:
-        raise UsageError(f"the learner {learner} takes no concept class or sketch")
-    if given is None and not has_sketch:
-        given = algorithm.default_class
-    if not isinstance(given, str | ConceptClass | None):
-        raise UsageError(f"a concept class is a name or a ConceptClass instance, such as DNF(terms=2), not {given!r}")
-    return parse_class(given) if isinstance(given, str) else given
+def _saver(run: Run, save: Callable[[], None]) -> Callable[[], None]:
+    """A watcher that saves what is new, now and then."""
+    saved, due = 0, monotonic() + _CHECKPOINT_SECONDS
+
+    def watch() -> None:
+        nonlocal saved, due
+        if monotonic() >= due and (run.revision != saved or run.is_testing):
+            save()
+            saved, due = run.revision, monotonic() + _CHECKPOINT_SECONDS
+
+    return watch

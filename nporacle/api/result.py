@@ -1,15 +1,19 @@
 """What a run gives back, and its record."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from html import escape
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from nporacle.circuits import Circuit
 from nporacle.learners.base import Status
 from nporacle.ledger import OracleCalls, Queries
+from nporacle.runtime.files import write_atomically
 from nporacle.teachers.interface import Approximation
+from nporacle.words import Word, describe
 
 __all__ = ["RECORD_FORMAT", "Interrupted", "OutputResult", "Result"]
 
@@ -18,6 +22,8 @@ RECORD_FORMAT = 1
 
 @dataclass(frozen=True)
 class OutputResult:
+    """What is known of one output."""
+
     name: str
     status: Status
     approximation: Approximation | None = None
@@ -28,8 +34,21 @@ class OutputResult:
         return {"name": self.name, "status": self.status.value, **details, **_fields(self.approximation)}
 
 
+@dataclass(frozen=True)
+class WordLevel:
+    """Formulas, and how their outputs lie among the target's."""
+
+    words: Sequence[Word] = ()
+    output_names: Sequence[str] = ()
+    """All of the target's."""
+    positions: Sequence[int] = ()
+    """Among those, the outputs of the result's circuit."""
+
+
 @dataclass(frozen=True, repr=False)
 class Result:
+    """A run of `learn`. docs/python.md lists its attributes."""
+
     circuit: Circuit
     """The outputs that were learned, with the target's names and order."""
     outputs: list[OutputResult]
@@ -53,6 +72,9 @@ class Result:
     """The chance that a label was flipped."""
     bias: list[float] | None = None
     """The chance that each input of an example was 1, if the user gave one."""
+    is_partial: bool = False
+    """Whether the target is a partial function, so that the result answers for its care set only."""
+    word_level: WordLevel = field(default_factory=WordLevel)
 
     def __repr__(self) -> str:
         return f"<Result {self.status.value}: {len(self.circuit.outputs)} outputs, {self.circuit.gates} gates>"
@@ -71,7 +93,8 @@ class Result:
         notes = list(self.notes)
         if (promise := self.approximation) is not None:
             notes.append(f"ε = {promise.epsilon:.2g}, δ = {promise.delta:.2g} ({promise.distribution})")
-        remarks = "".join(f"<p>{escape(note)}</p>" for note in notes)
+        remarks = f"<pre>{escape(chr(10).join(self.formulas))}</pre>" if self.word_level.words else ""
+        remarks += "".join(f"<p>{escape(note)}</p>" for note in notes)
         return f"<div><p>{verdict}</p><table>{''.join(rows)}</table>{remarks}{self.circuit._repr_svg_() or ''}</div>"
 
     @property
@@ -81,6 +104,7 @@ class Result:
 
     @property
     def learned(self) -> bool:
+        """Whether every output has a circuit that passed all its tests."""
         return self.status not in (Status.NO_CONCEPT, Status.BUDGET)
 
     @property
@@ -102,6 +126,25 @@ class Result:
         """The largest error rate that a learner measured on fresh examples."""
         return max((output.details["error"] for output in self.outputs if "error" in output.details), default=None)
 
+    @property
+    def words(self) -> list[dict[str, Any]]:
+        """For each formula found: its `name`, its `outputs` from the least significant, and its `expression`."""
+        return [word.record(self.circuit.input_names, self.word_level.output_names) for word in self.word_level.words]
+
+    @property
+    def formulas(self) -> list[str]:
+        """The same, as lines for a person to read."""
+        return describe(self.word_level.words, self.circuit.input_names, self.word_level.output_names)
+
+    def write_rtl(self, path: str | PathLike[str], comment: str = "") -> None:
+        """Write readable Verilog: the formulas, and gates for the outputs that have none."""
+        from nporacle.formats.rtl import write_rtl
+
+        text = write_rtl(
+            self.circuit, self.word_level.words, self.word_level.positions or range(len(self.circuit.outputs))
+        )
+        write_atomically(Path(path), f"// {' '.join(comment.split())}\n".encode() * bool(comment) + text)
+
     def record(self) -> dict[str, Any]:
         """The run as JSON values; see docs/record.md."""
         optional = {
@@ -111,6 +154,7 @@ class Result:
             "replayed": self.replayed,
             "noise": self.noise or None,
             "bias": self.bias,
+            "partial": self.is_partial or None,
         }
         return {
             "format": RECORD_FORMAT,
@@ -132,6 +176,7 @@ class Result:
                 for purpose, calls in self.oracle_calls.items()
             },
             "outputs": [output.record() for output in self.outputs],
+            "words": self.words,
             "notes": self.notes,
         }
 

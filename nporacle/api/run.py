@@ -1,36 +1,93 @@
-"""Gathering a learner's outputs, as they arrive, into the parts of a result."""
+"""Gathering a learner's outputs as they arrive. Nothing is delivered on the learner's word alone."""
 
 from collections import Counter
+from dataclasses import dataclass, replace
 
 from nporacle.api.result import OutputResult
 from nporacle.circuits import Circuit
 from nporacle.learners.base import Learned, Status
-from nporacle.teachers.counted import Examiner
+from nporacle.oracle import Oracles
+from nporacle.proving.final_check import is_proved_equal
+from nporacle.teachers.assembly import Classroom
+from nporacle.teachers.counted import CountedTeacher
+from nporacle.words import Word
 
 __all__ = ["Run"]
+
+# Inputs asked again before a verdict, and the share of the checks that they may be.
+_AUDIT, _FEWEST_AUDITED, _AUDIT_SHARE = 64, 8, 1 / 8
+# A hypothesis that a stopped run was still testing is kept if the learner was done, or if it had passed this many.
+_PROMISING = 256
+_UNPROVED = (
+    "A simplified circuit was not proved equal to the one that the teacher accepted, which is delivered instead."
+)
+
+
+@dataclass
+class _Teaching:
+    room: Classroom
+    teacher: CountedTeacher
+    tests_itself: bool
 
 
 class Run:
     """What has been learned so far."""
 
-    def __init__(self) -> None:
+    def __init__(self, oracles: Oracles) -> None:
+        """`oracles` are the teacher's own."""
         self.input_names: list[str] = []
         self.output_names: list[str] = []
         self.outputs: tuple[int, ...] = ()
-        self.learned: dict[int, Learned] = {}
-        self.examiner: Examiner | None = None
-        self.bias: list[float] | None = None
-        self.closing_note: str | None = None
+        self.remarks: list[str] = []
+        """Notes on the whole run."""
+        self.revision = 0
+        """Counts the changes to what would be written."""
+        self._oracles, self._learned = oracles, dict[int, Learned]()
+        self._teaching: _Teaching | None = None
+
+    def begin(self, room: Classroom, teacher: CountedTeacher, tests_itself: bool) -> None:
+        """`tests_itself` is the learner's."""
+        self._teaching = _Teaching(room, teacher, tests_itself)
+
+    def add(self, learned: Learned) -> None:
+        """Each step stores what is known before it, since the run may end at any of them."""
+        if self._teaching is None or learned.status is Status.BUDGET:
+            return self._store(learned)
+        room, accepted = self._teaching.room, learned
+        if learned.reference is not None and learned.circuit is not None:
+            accepted = replace(learned, circuit=learned.reference)
+        if self._fails_own_tests(accepted, room):
+            note = "A hypothesis passed the learner's random tests but not those that you gave, and was dropped."
+            return self._store(Learned(learned.outputs, Status.BUDGET, notes=[note]))
+        if learned.status is Status.EXACT_IN_CLASS or not (learned.reference or self._teaching.tests_itself):
+            # The verdict rests on the learner's own answers, and a journal may have given those.
+            self._store(replace(accepted, status=Status.BUDGET))
+            room.target.confirm()
+        self._store(accepted)
+        room.source.audit(int(min(_AUDIT, max(_FEWEST_AUDITED, _AUDIT_SHARE * room.checking.checks))))
+        if accepted.circuit and learned.circuit and accepted.circuit is not learned.circuit:
+            is_equal = is_proved_equal(accepted.circuit, learned.circuit, self._oracles)
+            self._store(learned if is_equal else replace(accepted, notes=[*learned.notes, _UNPROVED]))
+
+    def forget(self) -> None:
+        """The target is not the function that its answers showed, so nothing learned from them holds."""
+        self._learned, self._teaching = {}, None
+
+    @property
+    def is_testing(self) -> bool:
+        """Whether a hypothesis worth keeping is under test."""
+        return self._unfinished() is not None
 
     def assemble(self, name: str) -> tuple[Circuit, list[OutputResult]]:
-        circuit, entries = Circuit(self.input_names, name), []
+        """One circuit of the outputs that have one, and an entry for every output."""
+        circuit, entries, current = Circuit(self.input_names, name), [], self._current()
         signals: dict[int, int] = {}
         for learned in self._distinct():
             if learned.circuit is not None:
                 copies = zip(learned.outputs, circuit.include(learned.circuit, circuit.inputs), strict=True)
-                signals |= {output: signal for output, signal in copies if self.learned[output] is learned}
+                signals |= {output: signal for output, signal in copies if current[output].circuit is learned.circuit}
         for output in self.outputs:
-            learned = self.learned.get(output, Learned((output,), Status.BUDGET))
+            learned = current.get(output, Learned((output,), Status.BUDGET))
             entries.append(
                 OutputResult(self.output_names[output], learned.status, learned.approximation, learned.details)
             )
@@ -38,17 +95,56 @@ class Run:
                 circuit.add_output(signals[output], self.output_names[output])
         return circuit, entries
 
+    def positions(self) -> list[int]:
+        """Among the target's outputs, those of the assembled circuit."""
+        return [output for output, learned in sorted(self._current().items()) if learned.circuit is not None]
+
+    def words(self) -> list[Word]:
+        """The formulas found."""
+        return [word for learned in self._distinct() for word in learned.words]
+
     def bounds(self) -> Counter[str]:
+        """The sums of the outputs' bounds."""
         total = Counter[str]()
         for learned in self._distinct():
             total.update(learned.bounds)
         return total
 
     def notes(self) -> list[str]:
+        """Each once: the outputs', the teacher's, and then the run's."""
         notes = [note for learned in self._distinct() for note in learned.notes]
-        notes += self.examiner.notes if self.examiner else ()
-        return list(dict.fromkeys([*notes, self.closing_note] if self.closing_note else notes))
+        return list(dict.fromkeys([*notes, *(self._teaching.teacher.notes if self._teaching else ()), *self.remarks]))
+
+    def _store(self, learned: Learned) -> None:
+        self._learned |= dict.fromkeys(learned.outputs, learned)
+        self.revision += learned.circuit is not None
+
+    def _fails_own_tests(self, learned: Learned, room: Classroom) -> bool:
+        if room.own_tests is None or learned.circuit is None:
+            return False
+        points, outputs = room.own_tests.points(), list(learned.outputs)
+        wrong = learned.circuit.simulate(points) != room.own_tests.answers()[:, outputs]
+        return bool((wrong & room.target.care(points)[:, outputs]).any())
+
+    def _unfinished(self) -> Learned | None:
+        if self._teaching is None or (test := self._teaching.teacher.unfinished) is None:
+            return None
+        outputs, passed = tuple(test.outputs), test.examiner.passed
+        earlier = self._learned.get(outputs[0], Learned(outputs, Status.BUDGET))
+        if any(self._learned[o].circuit for o in outputs if o in self._learned) or not (
+            test.is_closing or passed >= _PROMISING
+        ):
+            return None
+        note = f"The run ended while a hypothesis was being tested. It is kept, and had passed {passed:,} checks."
+        return replace(
+            earlier, outputs=outputs, circuit=test.hypothesis, approximation=test.examiner.promise, notes=[note]
+        )
+
+    def _current(self) -> dict[int, Learned]:
+        unfinished = self._unfinished()
+        return self._learned | (dict.fromkeys(unfinished.outputs, unfinished) if unfinished else {})
 
     def _distinct(self) -> list[Learned]:
         """In the order of the outputs, since the order in which workers finish must not show."""
-        return list({id(self.learned[output]): self.learned[output] for output in sorted(self.learned)}.values())
+        current = self._current()
+        return list({id(current[output]): current[output] for output in sorted(current)}.values())

@@ -11,7 +11,7 @@ import sys
 import time
 from contextlib import suppress
 from functools import partial
-from importlib.metadata import version
+from importlib.metadata import distributions
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -95,7 +95,8 @@ def _describe_machine() -> dict[str, Any]:
         "cores": os.cpu_count(),
         "gigabytes": round(psutil.virtual_memory().total / (1 << 30)),
         "system": f"{platform.system()} {platform.machine()}",
-        "versions": {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES},
+        "versions": {"python": platform.python_version()}
+        | {name: found.version for name in _PACKAGES for found in distributions(name=name)},
     }
 
 

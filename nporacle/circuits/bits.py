@@ -1,7 +1,5 @@
 """Arrays of input vectors."""
 
-from typing import Literal
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -46,14 +44,6 @@ def unpack_rows(rows: Rows, width: int) -> Bits:
     return np.unpackbits(np.ascontiguousarray(rows).view(np.uint8), axis=1, count=width, bitorder="little").view(
         np.bool_
     )
-
-
-def word_rows(rows: Bits, bitorder: Literal["big", "little"]) -> NDArray[np.uint64]:
-    """Each row packed into `width // 64 + 1` words of its own, padded with zeros. `bitorder` is that within a byte."""
-    count, width = rows.shape
-    packed = np.zeros((count, 8 * (width // 64 + 1)), np.uint8)
-    packed[:, : (width + 7) // 8] = np.packbits(rows, axis=1, bitorder=bitorder)
-    return packed.view(np.uint64)
 
 
 def bit_string(bits: Bits) -> str:

@@ -2,7 +2,7 @@
 
 from nporacle.circuits.circuit import FALSE, TRUE, Circuit, Node, Signal
 
-__all__ = ["Cube", "cover_in_order", "sum_of_products"]
+__all__ = ["Cube", "cover_in_order", "own_terms", "sum_of_products"]
 
 Cube = tuple[tuple[int, bool], ...]
 """An AND of literals, each an input's position and its value, in order of position."""
@@ -27,7 +27,7 @@ def sum_of_products(circuit: Circuit, max_cubes: int) -> dict[Cube, list[int]] |
     {((0, True), (1, False)): [0]}
     """
     positions = {signal >> 1: position for position, signal in enumerate(circuit.inputs)}
-    own_covers = [_own_terms(circuit, signal, positions, max_cubes) for signal in circuit.outputs]
+    own_covers = [own_terms(circuit, signal, max_cubes) for signal in circuit.outputs]
     covers = []
     found: set[Cube] = set()
     steps = _STEPS_IN_ALL
@@ -67,8 +67,9 @@ def _merge(covers: list[list[Cube]]) -> dict[Cube, list[int]]:
     return rows
 
 
-def _own_terms(circuit: Circuit, signal: Signal, positions: dict[int, int], max_cubes: int) -> list[Cube] | None:
+def own_terms(circuit: Circuit, signal: Signal, max_cubes: int) -> list[Cube] | None:
     """The terms of a signal that is built as an OR of ANDs of literals."""
+    positions = {signal >> 1: position for position, signal in enumerate(circuit.inputs)}
     negated_terms = _conjuncts(circuit, signal ^ 1)
     if len(negated_terms) > max_cubes:
         return None

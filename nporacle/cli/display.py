@@ -67,7 +67,7 @@ def show_result(result: Result) -> None:
         soft_wrap=True,
     )
     console.print(_query_table(result), _output_table(result), sep="")
-    lines = list(result.notes)
+    lines = [*result.formulas, *[""] * bool(result.formulas), *result.notes]
     if (promise := result.approximation) is not None:
         lines.append(
             f"With probability {1 - promise.delta:.4g}, each tested output is wrong on at most {promise.epsilon:.2g} "

@@ -10,16 +10,19 @@ import typer
 from nporacle import duality
 from nporacle.api.result import Interrupted
 from nporacle.cli.display import LiveProgress
-from nporacle.cli.options import AsJson, Seed, Solver, Timeout
-from nporacle.errors import UsageError
-from nporacle.targets.program import ProgramTarget
+from nporacle.cli.options import AsJson, DontCares, Seed, Solver, Timeout
+from nporacle.cli.targets import choose_target, names
+from nporacle.cli.watchdog import stoppable
+from nporacle.formats import Reading
 
 
 def dualize(
     target: Annotated[str | None, typer.Argument(metavar="[TARGET]", help="A circuit file, or a formula.")] = None,
     program: Annotated[str | None, typer.Option(metavar="COMMAND", help="A program as the target.")] = None,
-    inputs: Annotated[int | None, typer.Option(metavar="N", help="How many bits the program reads.")] = None,
+    inputs: Annotated[str | None, typer.Option(metavar="N", help="How many bits the program reads.")] = None,
     journal: Annotated[Path | None, typer.Option(metavar="FILE", help="Store every answer, and replay them.")] = None,
+    journal_key: Annotated[str | None, typer.Option(metavar="TEXT", help="Your name for the target.")] = None,
+    dont_cares: DontCares = "keep",
     outputs: Annotated[str | None, typer.Option(metavar="NAME,...", help="Only these outputs.")] = None,
     search: Annotated[str, typer.Option(metavar="HOW", help="model, or bits for a yes/no oracle.")] = "model",
     solver: Solver = None,
@@ -28,14 +31,13 @@ def dualize(
     as_json: AsJson = False,
 ) -> None:
     """Give the minimal DNF and CNF of a monotone function. Exits with 0 if both were found, and 1 if not."""
-    if (target is None) == (program is None) or (program is None) != (inputs is None):
-        raise UsageError("give either a TARGET, or --program with --inputs")
     try:
-        with LiveProgress() as progress:
+        with stoppable(timeout), LiveProgress() as progress:
             found = duality.dualize(
-                target or ProgramTarget(program or "", inputs or 0),
-                outputs=None if outputs is None else [name.strip() for name in outputs.split(",")],
+                choose_target(target, program, inputs, reading=Reading(dont_cares)),
+                outputs=names(outputs),
                 journal=journal,
+                journal_key=journal_key,
                 search=search,
                 solver=solver,
                 seed=seed,

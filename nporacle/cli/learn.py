@@ -1,24 +1,27 @@
 """`nporacle learn`: recover a hidden circuit from its answers."""
 
 import json
-import os
 import sys
+from contextlib import ExitStack, suppress
+from inspect import signature
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from nporacle.api import learning
+from nporacle.api.binding import select_outputs
+from nporacle.api.observations import is_recorded
 from nporacle.api.result import Interrupted, Result
 from nporacle.cli.bias import biases
 from nporacle.cli.display import LiveProgress, show_result
-from nporacle.cli.options import AsJson, Seed, Solver, Timeout, pairs
-from nporacle.cli.watchdog import interrupt_after
+from nporacle.cli.options import AsJson, DontCares, Library, Mux, Seed, Solver, Timeout, Top, pairs
+from nporacle.cli.saving import Destination
+from nporacle.cli.targets import choose_target, names
+from nporacle.cli.watchdog import stoppable
 from nporacle.errors import NporacleError, UsageError
-from nporacle.formats import check_output_path, write_circuit
-from nporacle.learners.registry import DEFAULT_LEARNER, LEARNERS, make_parameters
-from nporacle.targets.iccad import IccadTarget
-from nporacle.targets.program import ProgramTarget
+from nporacle.formats import Reading, check_output_path, write_circuit
+from nporacle.learners.registry import DEFAULT_LEARNER, LEARNERS
 from nporacle.targets.target import Target
 from nporacle.teachers.assembly import TEACHERS
 from nporacle.teachers.sampled import Checking
@@ -33,18 +36,32 @@ def learn(
         str | None, typer.Argument(metavar="TARGET", help="A circuit file, or a formula such as 'a & ~b | c'.")
     ] = None,
     program: Annotated[str | None, _option("COMMAND", "Learn this program in place of a TARGET.", "Black box")] = None,
-    inputs: Annotated[int | None, _option("N", "The bits in each line that the program reads.", "Black box")] = None,
+    inputs: Annotated[str | None, _option("N|a:16,...", "The bits that it reads, or their words.", "Black box")] = None,
+    returns: Annotated[str | None, _option("y:17,...", "The words that it writes.", "Black box")] = None,
     io_info: Annotated[
         Path | None, _option("FILE", "Its ports, for the ICCAD 2019 file protocol.", "Black box")
     ] = None,
     answer_timeout: Annotated[float, _option("SECONDS", "How long it may stay silent.", "Black box")] = 60,
     journal: Annotated[Path | None, _option("FILE", "Store every answer here, and replay them.", "Black box")] = None,
+    journal_key: Annotated[
+        str | None, _option("TEXT", "Your name for the target; with the same one, everything replays.", "Black box")
+    ] = None,
+    observations: Annotated[
+        bool, _option("", "TARGET is a table of samples, not a function.", "Reading files", "--observations")
+    ] = False,
+    dont_cares: DontCares = "keep",
+    mux: Mux = None,
+    library: Library = None,
+    top: Top = None,
     out: Annotated[
         Path | None, _option("FILE", "Write the circuit; the suffix picks the format.", "Result", "-o", "--out")
     ] = None,
+    rtl: Annotated[Path | None, _option("FILE.v", "Write readable Verilog, with the formulas found.", "Result")] = None,
     outputs: Annotated[str | None, _option("NAME,...", "Learn only these outputs.", "Result")] = None,
     dump_queries: Annotated[Path | None, _option("DIR", "Write each NP query as a DIMACS file.", "Result")] = None,
-    learner: Annotated[str, _option("NAME", f"One of {', '.join(LEARNERS)}.", "Learner")] = DEFAULT_LEARNER,
+    learner: Annotated[
+        str, _option("NAME", f"One of {', '.join(LEARNERS)}; or module:Name.", "Learner")
+    ] = DEFAULT_LEARNER,
     concept_class: Annotated[
         str | None,
         _option("SPEC", "dnf, cnf, circuit, tree, list or threshold; `dnf:3` fixes the size.", "Learner", "--class"),
@@ -71,32 +88,66 @@ def learn(
         float | None, _option("E", "Test until the error is below this instead.", "Teacher")
     ] = None,
     check_delta: Annotated[float | None, _option("D", "The chance that the tests mislead (0.01).", "Teacher")] = None,
+    tests: Annotated[Path | None, _option("FILE", "Inputs that every result must pass.", "Teacher")] = None,
     max_queries: Annotated[
         list[str] | None, _option("KIND=N", "Stop at this many queries of a kind.", "Teacher")
     ] = None,
     solver: Solver = None,
     seed: Seed = 0,
     timeout: Timeout = None,
+    memory: Annotated[
+        float | None, typer.Option(metavar="MB", help="Stop at this much memory; by default, most of what is free.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Learn a hidden circuit by asking it questions. Exits with 0 if it was learned, and 1 if not."""
+    reading, read = Reading(dont_cares, mux, library, top), [target, sketch, io_info, journal, tests, *(library or ())]
+    destinations = []
     if out is not None:
         check_output_path(out)
-        _refuse_overwriting(out, [target, sketch, io_info, journal])
+        destinations.append(Destination(out, _write_gates, read))
+    if rtl is not None:
+        if rtl.suffix.lower() != ".v":
+            raise UsageError(f"--rtl writes Verilog, so its file ends in .v; {rtl} does not")
+        check_output_path(rtl)
+        destinations.append(Destination(rtl, _write_rtl, [*read, out]))
+
+    def checkpoint(result: Result) -> None:
+        for destination in destinations:
+            destination.checkpoint(result)
+
     given = {"sampler": sampler, "epsilon": epsilon, "delta": delta}
     parameters: dict[str, Any] = pairs("--set", settings)
-    make_parameters(learner, parameters)  # so that --set cannot reach another argument of `learn`
+    for name in parameters.keys() & signature(learning.learn).parameters.keys():
+        raise UsageError(f"unknown parameter of the learner {learner}: {name!r}, which is not set with --set")
     parameters |= {name: value for name, value in given.items() if value is not None}
     try:
-        with interrupt_after(timeout), LiveProgress() as progress:
+        with stoppable(timeout), LiveProgress() as progress:
+            box: str | Target
+            if target is not None and program is None and (observations or is_recorded(target)):
+                box, parameters = target, parameters | {"observations": True, "inputs": inputs, "returns": returns}
+            elif observations:
+                raise UsageError("--observations describes a TARGET file")
+            else:
+                box = choose_target(target, program, inputs, returns, io_info, answer_timeout, reading)
+                if out is not None and box.circuit is not None:
+                    check_output_path(out, box.circuit.cone(select_outputs(box.output_names, names(outputs))))
             result = learning.learn(
-                _target(target, program, inputs, io_info, answer_timeout),
+                box,
                 learner=learner,
+                dont_cares=dont_cares,
+                mux=mux,
+                library=library or None,
+                top=top,
+                journal_key=journal_key,
+                tests=tests,
+                memory=memory,
+                checkpoint=checkpoint if destinations else None,
                 concept_class=concept_class,
                 sketch=sketch,
                 unknowns=unknowns,
                 journal=journal,
-                outputs=None if outputs is None else [name.strip() for name in outputs.split(",")],
+                outputs=names(outputs),
                 teacher=teacher,
                 bias=biases(bias),
                 noise=noise,
@@ -104,7 +155,7 @@ def learn(
                 dump_queries=dump_queries,
                 seed=seed,
                 timeout=timeout,
-                max_queries=_limits(max_queries),
+                max_queries=_limits(max_queries) or None,
                 checks=checks,
                 check_epsilon=check_epsilon,
                 check_delta=check_delta,
@@ -116,35 +167,25 @@ def learn(
     except KeyboardInterrupt:
         sys.exit("nporacle: stopped before learning began")
     except NporacleError as error:
-        if error.result is not None:
-            _save(error.result, out)
+        for destination in destinations if error.result is not None else ():
+            with suppress(NporacleError):
+                destination.finish(error.result)
         raise
-    _save(result, out)
-    if as_json:
-        print(json.dumps(result.record()))
-    else:
-        show_result(result)
+    # The callbacks run last to first, and each even if another fails.
+    with ExitStack() as ending:
+        ending.callback(lambda: print(json.dumps(result.record())) if as_json else show_result(result))
+        for destination in reversed(destinations):
+            ending.callback(destination.finish, result)
     sys.exit(0 if result.learned else 1)
 
 
-def _target(
-    target: str | None, program: str | None, inputs: int | None, io_info: Path | None, answer_timeout: float
-) -> str | Target:
-    if program is None:
-        if target is None:
-            raise UsageError("name a TARGET to learn, or a --program")
-        if inputs is not None or io_info is not None:
-            raise UsageError("--inputs and --io-info describe a --program, and there is none")
-        return target
-    if target is not None:
-        raise UsageError(
-            f"give a TARGET or a --program, not both; if {target!r} belongs to the command, quote them together"
-        )
-    if io_info is not None and inputs is None:
-        return IccadTarget(program, io_info, answer_timeout)
-    if inputs is not None and io_info is None:
-        return ProgramTarget(program, inputs, answer_timeout)
-    raise UsageError("a --program needs either --inputs N or --io-info FILE")
+def _write_gates(result: Result, path: Path, comment: str) -> Path:
+    return write_circuit(result.circuit, path, comment)
+
+
+def _write_rtl(result: Result, path: Path, comment: str) -> Path:
+    result.write_rtl(path, comment)
+    return path
 
 
 def _limits(texts: list[str] | None) -> dict[str, int]:
@@ -153,17 +194,3 @@ def _limits(texts: list[str] | None) -> dict[str, int]:
         return {kind: int(limit) for kind, limit in limits.items()}
     except ValueError:
         raise UsageError("--max-queries takes KIND=N with a whole number, as in membership=1000") from None
-
-
-def _refuse_overwriting(out: Path, read: list[str | Path | None]) -> None:
-    if os.path.realpath(out) in [os.path.realpath(path) for path in read if path is not None]:
-        raise UsageError(f"{out} is an input of this run; write the result elsewhere")
-
-
-def _save(result: Result, out: Path | None) -> None:
-    if out is None or not result.circuit.outputs:
-        return
-    written = write_circuit(result.circuit, out)
-    part = "" if result.learned else f" ({len(result.circuit.outputs)} of {len(result.outputs)} outputs)"
-    reason = "" if written == out else f", since {out.suffix} cannot hold this circuit"
-    print(f"wrote {written}{part}{reason}", file=sys.stderr)

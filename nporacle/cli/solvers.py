@@ -17,7 +17,7 @@ from nporacle.oracle.conformance import check_solver
 from nporacle.oracle.registry import DEFAULT_SOLVER, DEFAULT_XOR_SOLVER, find_solver, solver_names
 from nporacle.oracle.replay import Replay, replay
 
-_NOTES = {DEFAULT_SOLVER: "default", DEFAULT_XOR_SOLVER: "default for XOR"}
+_NOTES = {DEFAULT_XOR_SOLVER: "default for XOR", DEFAULT_SOLVER: "default"}
 _REPLAY_SECONDS = 10.0
 _MOST_FAULTS = 20
 

@@ -10,8 +10,9 @@ import typer
 from nporacle.api import analysis
 from nporacle.api.binding import make_target
 from nporacle.cli.bias import biases
-from nporacle.cli.options import AsJson, Seed, Timeout
+from nporacle.cli.options import AsJson, DontCares, Library, Mux, Seed, Timeout
 from nporacle.errors import UsageError
+from nporacle.formats import Reading
 from nporacle.runtime.files import check_writable, write_atomically
 from nporacle.spectra.summary import Summary
 
@@ -29,6 +30,9 @@ def spectrum(
     delta: Annotated[float, typer.Option(metavar="D", help="The chance that sampled figures mislead.")] = 0.05,
     top: Annotated[int, typer.Option(metavar="N", min=1, help="Coefficients and influences to show.")] = 12,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw them, as .png, .svg or .pdf.")] = None,
+    dont_cares: DontCares = "keep",
+    mux: Mux = None,
+    library: Library = None,
     seed: Seed = 0,
     timeout: Timeout = None,
     as_json: AsJson = False,
@@ -40,7 +44,7 @@ def spectrum(
         if find_spec("matplotlib") is None:
             raise UsageError("--plot needs matplotlib, which the `bench` extra brings: pip install 'nporacle[bench]'")
         check_writable(plot)
-    box = make_target(target, None, False)
+    box = make_target(target, reading=Reading(dont_cares, mux, library))
     wanted = None if outputs is None else [name.strip() for name in outputs.split(",")]
     if plot is not None and len(wanted or box.output_names) > _MOST_PLOTS:
         raise UsageError(f"a plot holds at most {_MOST_PLOTS} outputs; choose some with --outputs")

@@ -17,6 +17,8 @@ __all__ = ["Sifter", "sift"]
 _DECISION = 16
 # A variable moves no further once the diagram has grown by this many percent.
 _GROWTH = 40
+# Room of this size is cleared with the memory budget first.
+_LARGE_BYTES = 1 << 25
 
 
 def sift(diagram: Diagram, ledger: Ledger, blocks: Sequence[int] = (1,)) -> Diagram:
@@ -84,6 +86,8 @@ class Sifter:
 
     def _load(self, layers: list[Edges]) -> None:
         capacity = 8 * max(map(len, layers), default=0) + 16
+        if (size := 16 * len(layers) * capacity) > _LARGE_BYTES:
+            self._ledger.reserve(size)
         self._edges = np.empty((len(layers), capacity, 2), np.int64)
         self._sizes = np.empty((len(layers), 2), np.int64)  # width and cost
         for level, layer in enumerate(layers):

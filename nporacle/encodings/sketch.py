@@ -8,7 +8,7 @@ from nporacle.circuits import FALSE, TRUE, Bits, Circuit, Signal
 from nporacle.encodings.concept_class import ConceptClass, Encoding
 from nporacle.errors import UsageError
 
-__all__ = ["Sketch", "unknown_inputs"]
+__all__ = ["Sketch", "matches", "unknown_inputs"]
 
 
 class Sketch(ConceptClass):
@@ -43,10 +43,13 @@ def unknown_inputs(netlist: Circuit, globs: str | None) -> set[int]:
     """The inputs that stand for unknown gates, and those that match one of the comma-separated `globs`."""
     unknown = {position for position, name in enumerate(netlist.input_names) if name.startswith("?")}
     for glob in [] if globs is None else [part.strip() for part in globs.split(",")]:
-        # In `key[*]` the brackets are part of the name; in `k[0-3]` they are not.
-        readings = (glob, glob.replace("[", "[[]"))
-        matches = {p for p, name in enumerate(netlist.input_names) if any(fnmatchcase(name, g) for g in readings)}
-        if not matches:
+        found = {position for position, name in enumerate(netlist.input_names) if matches(name, glob)}
+        if not found:
             raise UsageError(f"no input of the sketch matches {glob!r}")
-        unknown |= matches
+        unknown |= found
     return unknown
+
+
+def matches(name: str, glob: str) -> bool:
+    """In `key[*]` the brackets are part of the name; in `k[0-3]` they are not."""
+    return fnmatchcase(name, glob.strip()) or fnmatchcase(name, glob.strip().replace("[", "[[]"))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from nporacle.diagrams import OrderedCircuit
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.base import Learned, Progress
 from nporacle.synthesis import Function, synthesise
@@ -32,5 +33,7 @@ class Finisher:
         self._finished = len(entries)
         context.report(Progress(tuple(learned.outputs[0] for learned, _ in entries), 1, "simplifying"))
         circuit = synthesise([function for _, function in entries], context.oracles, context.rng)
-        for position, (learned, _) in enumerate(entries):
-            yield replace(learned, circuit=circuit.cone([position]))
+        for (learned, function), signal in zip(entries, circuit.outputs, strict=True):
+            part = OrderedCircuit(len(circuit.inputs), function.diagram.order)
+            part.add_outputs(part.include(circuit, part.inputs, [signal]))
+            yield replace(learned, circuit=part, reference=learned.reference or learned.circuit)

@@ -1,6 +1,7 @@
 """The order in which strategies are tried, and their budgets: cheap ones first."""
 
 from nporacle.engine.strategies.automaton import Automata
+from nporacle.engine.strategies.care_set import CareSetCovers
 from nporacle.engine.strategies.cover import Covers
 from nporacle.engine.strategies.diagram import Diagrams
 from nporacle.engine.strategies.table import Table
@@ -17,6 +18,7 @@ def default_schedule(inputs: int) -> list[Stage]:
     """Diagrams sometimes start afresh, since one run can settle in a poor order."""
     resume, afresh, linear = Diagrams(), Diagrams(resumes=False), Diagrams(resumes=False, reordering="linear")
     return [
+        Stage(CareSetCovers(), 64),
         Stage(Table(), 1 << 16),
         *EARLY,
         # A long thin diagram takes queries that grow with the square of the inputs. Easy outputs gain more from

@@ -67,7 +67,7 @@ def _serve(work: Callable[[Context, _Job], Any], context: Context, job: _Job, co
         queries, context.ledger.queries = context.ledger.queries, Queries()
         connection.send((message, queries))
 
-    context.ledger.queries = Queries()
+    context.ledger.queries, context.ledger.watchers = Queries(), []
     try:
         send(work(replace(context, report=send), job))
     except Exception as error:

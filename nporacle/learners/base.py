@@ -14,6 +14,7 @@ from nporacle.errors import UsageError
 from nporacle.ledger import Ledger, QueryKind
 from nporacle.oracle import Oracles
 from nporacle.teachers.interface import Accepted, Approximation, Teacher
+from nporacle.words import Word
 
 __all__ = ["Context", "Learned", "Learner", "NoParameters", "Outputs", "Progress", "Status", "by_group"]
 
@@ -94,14 +95,16 @@ class Learned:
     """JSON values for the output's entry in the run record."""
     notes: Sequence[str] = ()
     """What the user must be told, such as a shortcut that voids a guarantee."""
-    words: Sequence[Any] = ()
-    """Formulas for some of the outputs, each a `nporacle.words.Word`."""
+    words: Sequence[Word] = ()
+    """Formulas for some of the outputs."""
+    reference: Circuit | None = None
+    """What the teacher accepted. If `circuit` is another, it is delivered only once it is proved equal to this."""
 
     @classmethod
     def accepted(cls, outputs: Outputs, circuit: Circuit, answer: Accepted, **rest: Any) -> "Learned":
         """The status is as strong as the teacher's answer."""
         status = Status.PROVED if answer.approximation is None else Status.APPROXIMATE
-        return cls(outputs, status, circuit, answer.approximation, **rest)
+        return cls(outputs, status, circuit, answer.approximation, reference=answer.hypothesis, **rest)
 
 
 @dataclass(frozen=True)

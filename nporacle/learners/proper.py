@@ -29,7 +29,8 @@ def with_single_concept(
         concept = space.universal.concept(description)
         point = find_difference(concept, vote, context.oracles, context.rng)
         if point is None:
-            yield replace(learned, circuit=concept, details={**growing.details(description), **learned.details})
+            details = {**growing.details(description), **learned.details}
+            yield replace(learned, circuit=concept, reference=concept, details=details)
             return
         space.add(Example(point, vote.simulate(point[None])[0]))
 

@@ -12,6 +12,8 @@ from nporacle.teachers.interface import Accepted
 
 __all__ = ["Ask", "Questioner", "Settled", "question"]
 
+_UNSPECIFIED = "Where the chosen input was outside the care set, an equivalence query was asked in its place."
+
 
 @dataclass(frozen=True)
 class Ask:
@@ -48,6 +50,7 @@ def question(
 ) -> Iterator[Learned]:
     """Query until one function is left, then spot-check it. A failed check is one more example."""
     notes: dict[str | None, None] = {}
+    teacher = context.teacher
     with context.growing_space() as growing:
         while True:
             with closing(start(growing.space)) as questioner:
@@ -56,11 +59,19 @@ def question(
                         notes[step.note] = None
                         stage = str(growing.concept_class)
                         context.report(Progress(outputs, len(growing.space.examples) + 1, stage, step.bits_left))
-                        growing.add(Example(step.point, context.teacher.membership(step.point[None])[0, outputs]))
-                        continue
+                        labels = teacher.membership(step.point[None])[0, outputs]
+                        if not teacher.is_partial or teacher.care(step.point[None])[0, outputs].all():
+                            growing.add(Example(step.point, labels))
+                            continue
+                        if (description := growing.space.find()) is None:
+                            break
+                        step = Settled(description, is_proved=False, note=_UNSPECIFIED)
                     universal = growing.space.universal
-                    hypothesis = universal.concept(step.description)
-                    answer = context.teacher.check(hypothesis, outputs)
+                    hypothesis, details = universal.concept(step.description), growing.details(step.description)
+                    # If the run ends during the checks, the hypothesis is kept, and these details with it.
+                    yield Learned(outputs, Status.BUDGET, details=details)
+                    # Spot checks could miss a small care set altogether.
+                    answer = (teacher.equivalence if teacher.is_partial else teacher.check)(hypothesis, outputs)
                     if isinstance(answer, Accepted):
                         yield Learned(
                             outputs,
@@ -68,10 +79,12 @@ def question(
                             hypothesis,
                             answer.approximation,
                             bounds={} if bound is None else {"membership": bound(universal)},
-                            details=growing.details(step.description),
+                            details=details,
                             notes=[note for note in [*notes, step.note] if note],
+                            reference=hypothesis,
                         )
                         return
+                    yield Learned(outputs, Status.BUDGET)
                     growing.add(answer)
             if not growing.grow():
                 yield Learned(outputs, Status.NO_CONCEPT, details=growing.details())

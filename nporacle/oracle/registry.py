@@ -3,7 +3,7 @@
 from functools import partial
 
 from nporacle.errors import UsageError, unknown_name
-from nporacle.oracle.backends.cryptominisat import CryptoMiniSat
+from nporacle.oracle.backends.cryptominisat import cryptominisat_solvers
 from nporacle.oracle.backends.executable import Executable, parse_command
 from nporacle.oracle.backends.ipasir import Ipasir, load_library
 from nporacle.oracle.backends.picosat import PicoSat
@@ -18,7 +18,7 @@ SolverSpec = str | type[Backend]
 """A name from `nporacle solvers`, `exec:COMMAND`, `ipasir:LIBRARY`, `module:Class`, or a back end's class."""
 
 DEFAULT_SOLVER = "cadical195"
-DEFAULT_XOR_SOLVER = "cryptominisat"
+DEFAULT_XOR_SOLVER = "cryptominisat" if cryptominisat_solvers() else DEFAULT_SOLVER
 _OUTSIDE = Parts("solver", "solvers", Backend, {}, are_classes=True)
 
 
@@ -45,7 +45,7 @@ def find_solver(spec: SolverSpec | Solver) -> Solver:
 
 def _built_in() -> dict[str, Solver]:
     solvers = [
-        Solver("cryptominisat", CryptoMiniSat, CryptoMiniSat.abilities, punctual=True),
+        *cryptominisat_solvers(),
         Solver("pycosat", PicoSat, PicoSat.abilities),
         *pysat_solvers(),
     ]

@@ -15,7 +15,7 @@ from nporacle.oracle.adapter import Oracles
 from nporacle.oracle.answers import Verdict
 from nporacle.proving.sweeping import random_words, sweep
 
-__all__ = ["find_difference"]
+__all__ = ["find_difference", "miter_of", "satisfy"]
 
 _SIMULATED_WORDS = 32
 # What a plain miter is given before sweeping is judged worth its many calls.
@@ -39,13 +39,19 @@ def find_difference(a: Circuit, b: Circuit, oracles: Oracles, rng: np.random.Gen
             raise UsageError(f"a circuit with {len(first)} {ports} cannot be compared with one that has {len(second)}")
     if (point := _simulated_difference(a, b, rng)) is not None:
         return point
-    miter = Circuit(len(a.inputs))
-    miter.add_outputs(map(miter.xor, miter.include(a, miter.inputs), miter.include(b, miter.inputs)))
+    miter = miter_of(a, b)
     if not any(miter.outputs):
         return None
     hint = next((circuit.order for circuit in (b, a) if isinstance(circuit, OrderedCircuit)), None)
     outcome = next(found for found in _attempts(miter, hint, oracles, rng) if found is not Verdict.UNKNOWN)
     return None if isinstance(outcome, Verdict) else outcome
+
+
+def miter_of(a: Circuit, b: Circuit) -> Circuit:
+    """For each output, whether the circuits differ on it."""
+    miter = Circuit(len(a.inputs))
+    miter.add_outputs(map(miter.xor, miter.include(a, miter.inputs), miter.include(b, miter.inputs)))
+    return miter
 
 
 def _attempts(
@@ -58,7 +64,7 @@ def _attempts(
     if hint is not None:
         yield _collapsed(miter, order, capacity, ledger, rng)
     if can_give_up or miter.gates <= _PLAIN_GATES:
-        yield _satisfy(miter, [miter.any_(miter.outputs)], oracles, _PLAIN_CONFLICTS)
+        yield satisfy(miter, [miter.any_(miter.outputs)], oracles, _PLAIN_CONFLICTS)
     if hint is not None:
         yield _collapsed(miter, order, min(_HINTED_NODES + 16 * capacity, _MOST_NODES), ledger, rng)
     else:
@@ -69,9 +75,9 @@ def _attempts(
         miter = swept
     for nodes, conflicts in _BUDGETS:
         if can_give_up:
-            yield _satisfy(miter, miter.outputs, oracles, conflicts)
+            yield satisfy(miter, miter.outputs, oracles, conflicts)
         yield _collapsed(miter, order, nodes, ledger, rng, reorder=True)
-    yield _satisfy(miter, miter.outputs, oracles, None)
+    yield satisfy(miter, miter.outputs, oracles, None)
 
 
 def _collapsed(
@@ -96,7 +102,7 @@ def _simulated_difference(a: Circuit, b: Circuit, rng: np.random.Generator) -> B
     return None
 
 
-def _satisfy(circuit: Circuit, signals: list[Signal], oracles: Oracles, conflicts: int | None) -> Bits | Verdict:
+def satisfy(circuit: Circuit, signals: list[Signal], oracles: Oracles, conflicts: int | None) -> Bits | Verdict:
     """An input that makes one of the signals true, or the verdict that stands in its place."""
     with oracles.open() as oracle:
         encoder = Encoder(circuit, oracle)

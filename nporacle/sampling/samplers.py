@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from nporacle.circuits import Bits
+from nporacle.circuits.bits import pack_rows
 from nporacle.encodings import VersionSpace
 from nporacle.runtime.loader import Parts
 from nporacle.sampling.annealing import TermWalk
@@ -13,7 +14,7 @@ from nporacle.sampling.boxes import BoxSampler
 from nporacle.sampling.cells import list_models
 from nporacle.sampling.hashing import HashSampler
 from nporacle.sampling.rejection import RejectionSampler
-from nporacle.sampling.screening import Screen, to_rows
+from nporacle.sampling.screening import Screen
 from nporacle.sampling.terms import has_terms
 from nporacle.sampling.textbook import COUNT_FAILS, TextbookSampler
 from nporacle.sampling.walk import WalkSampler
@@ -89,7 +90,7 @@ class _Hashing(Sampler):
             samples = self._cells.draw(self.space.formula(), count, risk)
             self.log2_count = self._cells.log2_count
             return samples
-        self.members = members = self.members[self._screen.passing(to_rows(self.members))]
+        self.members = members = self.members[self._screen.passing(pack_rows(self.members))]
         self.log2_count, self.method = math.log2(max(len(members), 1)), "listing"
         return self.rng.choice(members, if_uniform or count) if len(members) else members
 

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +15,7 @@ import numpy as np
 from nporacle.circuits import Bits, bit_string
 from nporacle.errors import InputError, TargetError
 from nporacle.formats.source import MAX_PORTS, decode, parse_count, quote, read_text
+from nporacle.runtime.arguments import checked
 from nporacle.targets.black_box import BlackBox
 from nporacle.targets.identity import command_identity
 from nporacle.targets.process import POLL_MILLISECONDS, SEPARATORS, BoxProcess, check_answer_timeout, split_command
@@ -44,7 +46,10 @@ def read_io_info(path: Path) -> tuple[list[str], list[str]]:
 class IccadTarget(BlackBox):
     """Runs `COMMAND in_pat.txt io_rel.txt` once a batch. It may leave its file unchanged for `answer_timeout` s."""
 
-    def __init__(self, command: str | Sequence[str], io_info: Path, answer_timeout: float = 60.0) -> None:
+    @checked
+    def __init__(
+        self, command: str | Sequence[str], io_info: str | PathLike[str], answer_timeout: float = 60.0
+    ) -> None:
         super().__init__(*read_io_info(Path(io_info)))
         self._command, self._patience = split_command(command), check_answer_timeout(answer_timeout)
 

@@ -14,6 +14,7 @@ from pydantic import PositiveInt, TypeAdapter, ValidationError
 
 from nporacle.circuits import Bits
 from nporacle.errors import InputError
+from nporacle.runtime.files import write_atomically
 
 __all__ = ["Header", "JournalFile"]
 
@@ -38,6 +39,12 @@ class JournalFile:
 
     def __init__(self, path: Path) -> None:
         self._path, self._synced = path, time.monotonic()
+        self._inherited: tuple[int, bytes] | None = None  # where its sound records ended, and what followed them
+        self._is_torn = False
+        self._open()
+
+    def _open(self) -> None:
+        path = self._path
         if path.exists() and not path.is_file():
             raise InputError(path, "a journal must be a regular file")
         with self._reporting("open"):
@@ -68,7 +75,7 @@ class JournalFile:
             raise InputError(self._path, "the journal's header is damaged", 2) from None
 
     def read_rows(self, header: Header) -> Iterator[tuple[Bits, Bits]]:
-        """The answers after the header. A torn end is then cut away, so that new records line up."""
+        """The answers after the header. A torn end is left out."""
         key = (header.inputs + 7) // 8
         width = key + (header.outputs + 7) // 8
         size, end, count = width + 2, self._file.tell(), 0
@@ -85,15 +92,33 @@ class JournalFile:
                 if is_sound[sound:].any() or len(rest) > size + _TORN_BYTES:
                     cause = f"answer {count + 1:,} is damaged; cut the file to {end} bytes to keep those before it"
                     raise InputError(self._path, cause)
-        with self._reporting("write"):
-            self._file.truncate(end)
+        self._file.seek(end)
+        self._inherited, self._is_torn = (end, self._file.read()), True
+
+    def restore(self) -> None:
+        """Undo what this run has added."""
+        if self._inherited is not None and not self._is_torn:
+            with self._reporting("write"):
+                self._file.truncate(self._inherited[0])
+            self._write(self._inherited[1])
+
+    def replace_header(self, header: Header) -> None:
+        """Keep the answers under another header. Call it before `read_rows`."""
+        self.read_header()
+        write_atomically(self._path, _spelt(header) + self._file.read())
+        with self._file:
+            self._open()
 
     def begin(self, header: Header) -> None:
         with self._reporting("write"):
             self._file.truncate(0)
-        self._write(_FIRST_LINE + json.dumps(asdict(header)).encode() + b"\n")
+        self._write(_spelt(header))
 
     def append(self, points: Bits, answers: Bits) -> None:
+        if self._inherited is not None and self._is_torn:
+            with self._reporting("write"):
+                self._file.truncate(self._inherited[0])
+            self._is_torn = False
         rows = np.hstack([np.packbits(points, axis=1), np.packbits(answers, axis=1)])
         self._write(np.concatenate([rows, _checksums(rows)], axis=1).tobytes())
 
@@ -117,6 +142,10 @@ class JournalFile:
             yield
         except OSError as error:
             raise InputError(self._path, f"cannot {action} the journal: {error.strerror}") from error
+
+
+def _spelt(header: Header) -> bytes:
+    return _FIRST_LINE + json.dumps(asdict(header)).encode() + b"\n"
 
 
 def _checksums(rows: np.ndarray) -> np.ndarray:

@@ -4,14 +4,16 @@ import os
 import select
 import time
 import tty
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 
 import numpy as np
 
 from nporacle.circuits import Bits, bit_string
+from nporacle.circuits.answers import AnswerTable
 from nporacle.errors import TargetError, UsageError
 from nporacle.formats.source import MAX_PORTS, quote
+from nporacle.runtime.arguments import checked
 from nporacle.targets.black_box import MAX_INPUTS, BlackBox
 from nporacle.targets.identity import command_identity
 from nporacle.targets.process import POLL_MILLISECONDS, SEPARATORS, BoxProcess, check_answer_timeout, split_command
@@ -25,17 +27,36 @@ _ADVICE = (
 
 
 class ProgramTarget(BlackBox):
-    """The program starts at the first query, and is given `answer_timeout` seconds for each answer."""
+    """The program starts at the first query, and is given `answer_timeout` seconds for each answer.
 
-    def __init__(self, command: str | Sequence[str], inputs: int, answer_timeout: float = 60.0) -> None:
-        if not 1 <= inputs <= MAX_INPUTS:
+    `inputs` and `returns` may name words, each least significant bit first. An `x` in an answer is a don't care.
+    """
+
+    @checked
+    def __init__(
+        self,
+        command: str | Sequence[str],
+        inputs: int | Mapping[str, int],
+        answer_timeout: float = 60.0,
+        returns: Mapping[str, int] | None = None,
+    ) -> None:
+        super().__init__(inputs, returns)
+        if not self.input_names:
             raise UsageError(f"a program takes from 1 to {MAX_INPUTS:,} inputs, not {inputs}")
-        super().__init__(inputs)
+        self._returns = ",".join(f"{name}:{width}" for name, width in (returns or {}).items())
+        self._cares: AnswerTable | None = None
         self._command, self._patience = split_command(command), check_answer_timeout(answer_timeout)
         self._line: _Line | None = None
 
     def identity(self) -> dict[str, str]:
         return command_identity(self._command)
+
+    def care(self, points: Bits) -> Bits:
+        care = super().care(points)
+        if self._cares is not None:
+            places = self._cares.find(points)
+            care[places >= 0] = self._cares.answers(places[places >= 0])
+        return care
 
     def stream(self, points: Bits) -> Iterator[Bits]:
         self._line = self._line or _Line(self._command)
@@ -75,19 +96,30 @@ class ProgramTarget(BlackBox):
                 raise fault("wrote more lines than it was asked queries: " + ", ".join(map(_shown, replies[:3])))
             answers = [reply.translate(None, SEPARATORS) for reply in replies]
             width = width or len(answers[0] if answers else b"")
-            good = next((i for i, bits in enumerate(answers) if len(bits) != width or bits.strip(b"01")), len(answers))
+            good = next(
+                (i for i, bits in enumerate(answers) if len(bits) != width or bits.strip(b"01xX")), len(answers)
+            )
             if good:
-                yield np.frombuffer(b"".join(answers[:good]), np.uint8).reshape(good, width) == ord("1")
+                symbols = np.frombuffer(b"".join(answers[:good]), np.uint8).reshape(good, width)
+                self._note_undefined(points[done : done + good], symbols <= ord("1"))
+                yield symbols == ord("1")
                 done, line.answered, since = done + good, line.answered + good, time.monotonic()
-            if good < len(answers) and answers[good].strip(b"01"):
+            if good < len(answers) and answers[good].strip(b"01xX"):
                 raise fault(f"answered {_shown(replies[good])}, which is not a row of 0s and 1s")
             if good < len(answers):
-                raise fault(f"answered with {len(answers[good])} bits, but with {width} before")
+                expected = f"the words {self._returns} have {width}" if self._returns else f"with {width} before"
+                raise fault(f"answered with {len(answers[good])} bits, but {expected}")
             if len(line.partial) > 4 * MAX_PORTS:
                 raise fault(f"wrote a line with no end, starting {_shown(line.partial)}")
             if time.monotonic() - since > self._patience:
                 partial = f" (it wrote {_shown(line.partial)} and no newline)" if line.partial.strip() else ""
                 raise fault(f"gave no answer in {self._patience:g} s{partial}", _ADVICE)
+
+    def _note_undefined(self, points: Bits, care: Bits) -> None:
+        if not care.all():
+            rows = ~care.all(axis=1)
+            self.is_partial, self._cares = True, self._cares or AnswerTable(points.shape[1], care.shape[1])
+            self._cares.add(points[rows], care[rows])
 
 
 class _Line:

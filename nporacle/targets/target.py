@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Set
 
-from nporacle.circuits import Bits, Circuit
+import numpy as np
+
+from nporacle.circuits import TRUE, Bits, Circuit
+from nporacle.circuits.simulation import pack, unpack
 from nporacle.ledger import Ledger, QueryKind
 from nporacle.targets.identity import circuit_digest
 
@@ -27,6 +30,12 @@ class Target(ABC):
     is_pure = False
     """Whether its answers are certain to depend on the input alone, in this process and in any copy of it."""
 
+    is_partial = False
+    """Whether it leaves some values unspecified. A program shows that only by answering `x`."""
+
+    opening_answer: Bits | None = None
+    """Its answer to the all-zero input, as one row, if `open` asked for that."""
+
     def open(self, ledger: Ledger) -> None:  # noqa: B027
         """Get ready for a run. A slow target keeps the ledger, to watch its deadline."""
 
@@ -37,6 +46,17 @@ class Target(ABC):
     def stream(self, points: Bits) -> Iterator[Bits]:
         """The rows of `evaluate` in pieces, each as soon as it is known, so that a journal loses none."""
         yield self.evaluate(points)
+
+    def care(self, points: Bits) -> Bits:
+        """For inputs that have been asked, which outputs are specified. The others were answered as 0."""
+        return np.ones((len(points), len(self.output_names)), np.bool_)
+
+    def recall(self, points: Bits) -> Bits:
+        """As `evaluate`, for learning alone: answers may come from an earlier run."""
+        return self.evaluate(points)
+
+    def confirm(self) -> None:  # noqa: B027
+        """Ask again whatever `recall` took from an earlier run, and raise `Contradiction` if an answer differs."""
 
     def identity(self) -> dict[str, str]:
         """What, besides its ports, tells this target from another: a digest or short text for each named part."""
@@ -57,6 +77,11 @@ class CircuitTarget(Target):
     def __init__(self, circuit: Circuit) -> None:
         self.circuit = circuit
         self.name, self.input_names, self.output_names = circuit.name, circuit.input_names, circuit.output_names
+        self.is_partial = circuit.care is not None
+        self._care = circuit.compile(circuit.care or [TRUE] * len(circuit.outputs))
 
     def evaluate(self, points: Bits) -> Bits:
         return self.circuit.simulate(points)
+
+    def care(self, points: Bits) -> Bits:
+        return unpack(self._care.run(pack(points)), len(points))

@@ -56,6 +56,7 @@ class Adversary(Examiner):
                 best = view.growing.space.universal.agreement(concepts, points, labels).argmax()
                 answer = Example(points[best], labels[best])
         elif len(concepts := self._concepts(view, 2 * _SAMPLES)):
+            hypothesis = self._honest.on_care_set(hypothesis, outputs)
             answer = self._search(view.growing.space, concepts, self._honest.reference(outputs), hypothesis, answer)
         view.growing.add(answer)
         return answer

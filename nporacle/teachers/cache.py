@@ -1,10 +1,11 @@
 """Remembering answers. It wraps the counted teacher, so a repeated question is neither asked nor counted."""
 
-from collections.abc import Sequence
+from typing import Any
 
-from nporacle.circuits import Bits, Circuit
+from nporacle.circuits import Bits
 from nporacle.circuits.answers import AnswerTable
-from nporacle.teachers.interface import Accepted, Example, Teacher
+from nporacle.teachers.counted import CountedTeacher
+from nporacle.teachers.noise import NoisyTeacher
 
 __all__ = ["CachedTeacher"]
 
@@ -15,25 +16,17 @@ _MOST_BYTES = 1 << 27
 class CachedTeacher:
     """A teacher that is asked each membership query once."""
 
-    def __init__(self, teacher: Teacher) -> None:
-        self._teacher = teacher
-        self.inputs, self.outputs, self.is_exact = teacher.inputs, teacher.outputs, teacher.is_exact
-        self.distribution, self.noise = teacher.distribution, teacher.noise
-        self._table = AnswerTable(self.inputs, self.outputs)
+    def __init__(self, teacher: CountedTeacher | NoisyTeacher) -> None:
+        self._teacher, self._table = teacher, AnswerTable(teacher.inputs, teacher.outputs)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._teacher, name)
 
     def membership(self, points: Bits) -> Bits:
         if self._table.nbytes > _MOST_BYTES:
-            self._table = AnswerTable(self.inputs, self.outputs)
+            self._table = AnswerTable(self._table.inputs, self._table.outputs)
         return self._table.look_up(points, self._teacher.membership)
 
-    def equivalence(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
-        return self._teacher.equivalence(hypothesis, outputs)
-
-    def examples(self, count: int) -> tuple[Bits, Bits]:
-        return self._teacher.examples(count)
-
-    def tests(self, count: int) -> tuple[Bits, Bits]:
-        return self._teacher.tests(count)
-
-    def check(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
-        return self._teacher.check(hypothesis, outputs)
+    def care(self, points: Bits) -> Bits:
+        self.membership(points)
+        return self._teacher.care(points, were_asked=True)

@@ -2,19 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from nporacle.circuits import Bits, Circuit
-from nporacle.ledger import Ledger, QueryKind
+from nporacle.errors import UsageError
 from nporacle.spectra.product import Product
-from nporacle.targets.target import Target
-from nporacle.teachers.interface import Accepted, Example
+from nporacle.teachers.asking import CountedTarget
+from nporacle.teachers.interface import Accepted, Approximation, Example
 
 __all__ = ["CountedTeacher", "Examiner"]
-
-# A large batch is split, so that the deadline is seen in time.
-_ROWS_PER_CALL = 1 << 16
 
 
 class Examiner(ABC):
@@ -22,53 +21,83 @@ class Examiner(ABC):
 
     is_exact = True
     """Whether it proves what it accepts."""
+    draws_examples = False
+    """Whether its tests are random examples, which a bias shapes."""
     notes: Sequence[str] = ()
     """What the user must be told at the end of the run."""
+
+    passed = 0
+    """How many tests of a black box the hypothesis now under examination has passed."""
+    promise: Approximation | None = None
+    """What those tests show so far."""
 
     @abstractmethod
     def examine(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
         """A point where the hypothesis is wrong, with the true values of those outputs."""
 
 
+class Examination(NamedTuple):
+    """A hypothesis whose tests have begun."""
+
+    hypothesis: Circuit
+    outputs: Sequence[int]
+    examiner: Examiner
+    is_closing: bool
+
+
 class CountedTeacher:
+    """`examiner` answers equivalence queries, and `checker` makes the closing checks."""
+
     noise = 0.0
 
     def __init__(
         self,
-        target: Target,
+        source: CountedTarget,
         examiner: Examiner,
         checker: Examiner,
-        ledger: Ledger,
         rng: np.random.Generator,
         distribution: Product | None = None,
     ) -> None:
-        self._target, self._examiner, self._checker, self._ledger, self._rng = target, examiner, checker, ledger, rng
-        self.inputs, self.outputs = len(target.input_names), len(target.output_names)
-        self.is_exact = examiner.is_exact
+        self._source, self._examiner, self._checker, self._rng = source, examiner, checker, rng
+        self.inputs, self.outputs, self.is_exact = source.inputs, source.outputs, examiner.is_exact
         self.distribution = distribution or Product(self.inputs)
+        self.unfinished: Examination | None = None
+        """What the end of the run cut short."""
+
+    @property
+    def is_partial(self) -> bool:
+        return self._source.target.is_partial
+
+    @property
+    def notes(self) -> Sequence[str]:
+        return self._examiner.notes
 
     def membership(self, points: Bits) -> Bits:
-        return self._answer("membership", points)
+        return self._source.ask("membership", points, fresh=False)
+
+    def care(self, points: Bits, *, were_asked: bool = False) -> Bits:
+        if not were_asked:
+            self.membership(points)
+        return self._source.target.care(points)
 
     def equivalence(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
-        self._ledger.charge("equivalence")
-        return self._examiner.examine(hypothesis, outputs)
+        self._source.ledger.charge("equivalence")
+        return self._examine(Examination(hypothesis, outputs, self._examiner, is_closing=False))
 
     def examples(self, count: int) -> tuple[Bits, Bits]:
         points = self.distribution.draw(self._rng, count)
-        return points, self._answer("example", points)
+        return points, self._source.ask("example", points, fresh=False)
 
     def tests(self, count: int) -> tuple[Bits, Bits]:
         points = self.distribution.draw(self._rng, count)
-        return points, self._answer("check", points)
+        return points, self._source.ask("check", points)
 
     def check(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
-        return self._checker.examine(hypothesis, outputs)
+        return self._examine(Examination(hypothesis, outputs, self._checker, is_closing=True))
 
-    def _answer(self, kind: QueryKind, points: Bits) -> Bits:
-        answers = np.empty((len(points), self.outputs), np.bool_)
-        for start in range(0, len(points), _ROWS_PER_CALL):
-            part = slice(start, start + _ROWS_PER_CALL)
-            self._ledger.charge(kind, len(points[part]))
-            answers[part] = self._target.evaluate(points[part])
-        return answers
+    def _examine(self, examination: Examination) -> Example | Accepted:
+        hypothesis, outputs, examiner, _ = self.unfinished = examination
+        if (len(hypothesis.inputs), len(hypothesis.outputs)) != (self.inputs, len(outputs)):
+            raise UsageError(f"a hypothesis needs {self.inputs} inputs and {len(outputs)} outputs, unlike {hypothesis}")
+        answer, self.unfinished = examiner.examine(hypothesis, outputs), None
+        return replace(answer, hypothesis=hypothesis) if isinstance(answer, Accepted) else answer

@@ -1,7 +1,7 @@
 """All that a learner may know of its target. Every call is counted in the ledger."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from nporacle.circuits import Bits, Circuit
@@ -25,6 +25,8 @@ class Accepted:
     """The teacher found no counterexample. That is a proof only if `approximation` is None."""
 
     approximation: Approximation | None = None
+    hypothesis: Circuit | None = field(default=None, compare=False)
+    """The circuit that it accepted."""
 
 
 class Teacher(Protocol):
@@ -38,6 +40,13 @@ class Teacher(Protocol):
     """Of examples and tests."""
     noise: float
     """The chance that a label is flipped."""
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether the target is known to leave values unspecified. Those are answered as 0, and refute nothing."""
+
+    def care(self, points: Bits) -> Bits:
+        """Which outputs are specified at each point. This is part of a membership answer, and counted as one."""
 
     def membership(self, points: Bits) -> Bits:
         """Every output's value at each point. One query a row."""

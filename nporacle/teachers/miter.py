@@ -31,8 +31,17 @@ class MiterExaminer(Examiner):
             self._cones[tuple(outputs)] = self._circuit.cone(outputs)
         return self._cones[tuple(outputs)]
 
+    def on_care_set(self, hypothesis: Circuit, outputs: Sequence[int]) -> Circuit:
+        """The hypothesis, made 0 wherever the target is unspecified, as the target is."""
+        if (care := self.reference(outputs).care) is None:
+            return hypothesis
+        masked = Circuit(len(hypothesis.inputs))
+        masks = masked.include(self.reference(outputs), masked.inputs, care)
+        masked.add_outputs(map(masked.and_, masked.include(hypothesis, masked.inputs), masks))
+        return masked
+
     def examine(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
-        reference = self.reference(outputs)
+        reference, hypothesis = self.reference(outputs), self.on_care_set(hypothesis, outputs)
         point = find_difference(reference, hypothesis, self._oracles, self._rng)
         if point is None:
             return Accepted()

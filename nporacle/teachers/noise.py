@@ -1,6 +1,7 @@
 """Label noise. It wraps the counted teacher, so the target, and with it a journal, only ever sees true answers."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -23,8 +24,10 @@ class NoisyTeacher:
 
     def __init__(self, teacher: Teacher, noise: float, rng: np.random.Generator) -> None:
         self._teacher, self._rng, self.noise = teacher, rng, noise
-        self.inputs, self.outputs, self.distribution = teacher.inputs, teacher.outputs, teacher.distribution
-        self._keys = rng.integers(1 << 64, size=self.outputs + 1, dtype=np.uint64)
+        self._keys = rng.integers(1 << 64, size=teacher.outputs + 1, dtype=np.uint64)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._teacher, name)
 
     def membership(self, points: Bits) -> Bits:
         hashes = np.full(len(points), self._keys[0])

@@ -1,28 +1,31 @@
-"""Equivalence queries answered by random tests. This turns any exact learner into a PAC learner (Theorem 2.1)."""
+"""Equivalence queries answered by tests. This turns any exact learner into a PAC learner (Theorem 2.1)."""
 
 import math
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from nporacle.circuits import Bits, Circuit
+from nporacle.circuits.answers import AnswerTable
 from nporacle.errors import UsageError
-from nporacle.ledger import Ledger, QueryKind
 from nporacle.spectra.product import Product
-from nporacle.targets.target import Target
+from nporacle.teachers.aiming import Aim
+from nporacle.teachers.asking import CountedTarget
 from nporacle.teachers.counted import Examiner
-from nporacle.teachers.interface import Accepted, Approximation, Example
+from nporacle.teachers.interface import Accepted, Example
+from nporacle.teachers.pace import Pace, Report
+from nporacle.teachers.random_tests import RandomTests
 
 __all__ = ["Checking", "SampledExaminer"]
 
 MAX_TESTS = 1 << 24
-_FIRST_BATCH = 32
-_LARGEST_BATCH = 4096
-# Long terms and clauses are met only by inputs that are mostly ones or mostly zeros.
-_BIASES = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 3 / 4, 7 / 8, 15 / 16, 31 / 32)
-_MIXED = "half uniform, half with every bit 1 at a rate drawn from 1/32, 1/16, 1/8, 1/4 and their complements"
+# Of the checks, this share are made again as a first screen, which stops crude hypotheses cheaply.
+_SCREEN = 1 / 256
+_FIRST_AIMED, _AIMED_BITS_AT_ONCE, _MOST_AIMED_AT_ONCE = 32, 1 << 24, 4096
+# Aimed tests are kept for later hypotheses up to this size.
+_KEPT_BYTES = 1 << 24
+_RECENT_COUNTEREXAMPLES = 64
 
 
 @dataclass(frozen=True)
@@ -31,79 +34,107 @@ class Checking:
 
     checks: int = 65_536
     """The tests that a hypothesis must pass, from which ε follows. With this many inputs or fewer, all are tried."""
-    epsilon: float | None = None
-    """If given, the number of tests follows from it instead."""
+    test_error: float | None = None
+    """The tests' ε. If given, the number of tests follows from it instead."""
     delta: float = 0.01
 
     def __post_init__(self) -> None:
         if not 1 <= self.checks <= MAX_TESTS:
             raise UsageError(f"the number of checks must be from 1 to {MAX_TESTS:,}")
-        if not 0 < self.delta < 1 or not (self.epsilon is None or 0 < self.epsilon < 1):
+        if not 0 < self.delta < 1 or not (self.test_error is None or 0 < self.test_error < 1):
             raise UsageError("the tests' epsilon and delta must lie between 0 and 1")
 
 
 class SampledExaminer(Examiner):
-    """Query i is given the risk δ / (i (i + 1)), and these add up to δ.
+    """Random tests give the stated ε. Before them come the user's own tests, a short screen, and aimed tests.
 
-    All queries read one stream of labelled tests. Those up to a counterexample are used up. Those that an accepted
-    hypothesis passed serve the next output too, at the price that the outputs' errors add up.
+    Those only ever refute, so they cannot weaken the promise, and they spend none of its risk. With a `distribution`,
+    the tests are random examples from it and nothing else. ε is shared among `outputs`.
     """
 
     is_exact = False
 
     def __init__(
         self,
-        target: Target,
+        source: CountedTarget,
         outputs: int,
         checking: Checking,
-        kind: QueryKind,
-        ledger: Ledger,
         rng: np.random.Generator,
         distribution: Product | None = None,
+        known: AnswerTable | None = None,
+        report: Report | None = None,
     ) -> None:
-        """Checks mix uniform and biased inputs; examples follow `distribution`. ε is shared among `outputs`."""
-        self._target, self._outputs, self._checking = target, outputs, checking
-        self._kind, self._ledger, self._rng = kind, ledger, rng
-        self._batches: deque[tuple[np.ndarray, Bits]] = deque()  # packed points, and labels
-        self._distribution = distribution or Product(len(target.input_names))
-        self._queries = 0
-        self._epsilon = 0.0
+        self._source, self._outputs, self._checking, self._rng = source, outputs, checking, rng
+        self._extra_checks, self._pace = 0 if distribution else checking.checks, Pace(report)
+        self._random = RandomTests(source, checking.delta, rng, distribution)
+        self._screen = RandomTests(source, checking.delta, rng)
+        self._known = known or AnswerTable(source.inputs, source.outputs)
+        self._counterexamples = np.zeros((0, source.inputs), np.bool_)
 
     def examine(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
-        self._queries += 1
-        log_odds = math.log(self._queries * (self._queries + 1) / self._checking.delta)
-        needed = self._checking.checks
-        if self._checking.epsilon is not None:
-            needed = math.ceil(log_odds * self._outputs / (self._checking.epsilon * len(outputs)))
-            if needed > MAX_TESTS:
-                raise UsageError(
-                    f"epsilon = {self._checking.epsilon} needs {needed:,} tests; the limit is {MAX_TESTS:,}"
-                )
-        passed = index = 0
-        while passed < needed:
-            self._ledger.check_deadline()
-            if index == len(self._batches):
-                self._batches.append(self._draw(min(max(passed, _FIRST_BATCH), _LARGEST_BATCH, needed - passed)))
-            packed, labels = self._batches[index]
-            points = np.unpackbits(packed, axis=1, count=len(self._target.input_names)).view(np.bool_)
-            wanted = labels[:, list(outputs)]
-            for row in np.flatnonzero((hypothesis.simulate(points) != wanted).any(axis=1)):
-                for _ in range(index):
-                    self._batches.popleft()
-                self._batches[0] = (packed[row + 1 :], labels[row + 1 :])
-                return Example(points[row].copy(), wanted[row])
-            passed, index = passed + len(points), index + 1
-        self._epsilon = min(self._epsilon + log_odds / needed, 1)
-        distribution = _MIXED if self._kind == "check" else str(self._distribution)
-        return Accepted(Approximation(self._epsilon, self._checking.delta, distribution))
+        self.passed, self.promise, source, needed = 0, None, self._source, self._needed(len(outputs))
+        source.reserved = max(needed - self._random.held, 0) * bool(self._extra_checks)
+        screen = int(min(self._extra_checks * _SCREEN, source.spare_checks))
+        self._pace.start(outputs, needed + screen)
+        found = (
+            self._known_mistake(hypothesis, outputs)
+            or self._test(self._screen, hypothesis, outputs, screen)
+            or self._aim(hypothesis, outputs, needed)
+            or self._test(self._random, hypothesis, outputs, needed)
+        )
+        if found is None:
+            source.reserved = 0
+            return Accepted(self.promise)
+        self._counterexamples = np.vstack([self._counterexamples, found.point])[-_RECENT_COUNTEREXAMPLES:]
+        return found
 
-    def _draw(self, count: int) -> tuple[np.ndarray, Bits]:
-        # A limit is used to the last query, since these few may hold the counterexample.
-        count = int(max(min(count, self._ledger.remaining(self._kind)), 1))
-        self._ledger.charge(self._kind, count)
-        points = self._distribution.draw(self._rng, count)
-        if self._kind == "check":
-            biased = self._rng.random(count) < 0.5
-            shape = points[biased].shape
-            points[biased] = self._rng.random(shape, np.float32) < self._rng.choice(_BIASES, (shape[0], 1))
-        return np.packbits(points, axis=1), self._target.evaluate(points)
+    def _needed(self, outputs: int) -> int:
+        if (error := self._checking.test_error) is None:
+            return self._checking.checks
+        if (needed := math.ceil(self._random.log_odds * self._outputs / (error * outputs))) > MAX_TESTS:
+            raise UsageError(f"epsilon = {error} needs {needed:,} tests; the limit is {MAX_TESTS:,}")
+        return needed
+
+    def _test(self, tests: RandomTests, hypothesis: Circuit, outputs: Sequence[int], needed: int) -> Example | None:
+        before = self.passed
+        for step in tests.run(hypothesis, outputs, needed):
+            if isinstance(step, Example):
+                return step
+            self._pace.advance(before + step[0] - self.passed)
+            self.passed, self.promise = before + step[0], step[1]
+        return None
+
+    def _known_mistake(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | None:
+        mistakes = (
+            self._mistake(hypothesis, outputs, self._known.points(page), self._known.answers(page))
+            for page in self._known.pages()
+        )
+        return next(filter(None, mistakes), None)
+
+    def _aim(self, hypothesis: Circuit, outputs: Sequence[int], random_tests: int) -> Example | None:
+        source, done = self._source, 0
+        if not min(self._extra_checks, source.spare_checks):
+            return None
+        aim = Aim(hypothesis, self._counterexamples, self._rng, source.ledger)
+        total = int(min(aim.tests(self._extra_checks, len(outputs) / self._outputs), source.spare_checks))
+        self._pace.start(
+            outputs, self.passed + total + random_tests, self.passed + min(self._random.held, random_tests)
+        )
+        while done < total:
+            most = min(_MOST_AIMED_AT_ONCE, _AIMED_BITS_AT_ONCE // source.inputs + 1, total - done)
+            points = aim.draw(count := min(max(done, _FIRST_AIMED), most))
+            points, done = points[self._known.find(points) < 0], done + count
+            answers = source.ask("check", points)
+            self._known.add(points, answers, keep=self._known.nbytes < _KEPT_BYTES)
+            if found := self._mistake(hypothesis, outputs, points, answers):
+                return found
+            self.passed += len(points)
+            self._pace.advance(count)
+        return None
+
+    def _mistake(self, hypothesis: Circuit, outputs: Sequence[int], points: Bits, answers: Bits) -> Example | None:
+        labels, target = answers[:, list(outputs)], self._source.target
+        wrong = hypothesis.simulate(points) != labels
+        if target.is_partial:
+            wrong &= target.care(points)[:, list(outputs)]
+        return next((Example(points[row].copy(), labels[row]) for row in np.flatnonzero(wrong.any(axis=1))), None)

@@ -163,6 +163,8 @@ def test_a_killed_run_on_a_program_resumes_without_repeating_a_query(tmp_path):
         "threshold:7",
         "--journal",
         journal,
+        "--journal-key",
+        "v1",
     ]
     with subprocess.Popen([sys.executable, "-m", "nporacle", "learn", *options]) as process:
         while process.poll() is None and not (asked.exists() and asked.read_text().count("\n") >= 50):
@@ -176,7 +178,7 @@ def test_a_killed_run_on_a_program_resumes_without_repeating_a_query(tmp_path):
     assert found["status"] == "exact-in-class"
     assert found["parameters"]["weights"][:4] == [3, -2, 5, 1]
     assert found["queries"]["membership"] < 2000
-    assert found["queries"]["check"] == 65_536
+    assert 65_536 < found["queries"]["check"] < 110_000
     # The last query may have been in flight.
     assert not set(before[:-1]) & set(asked.read_text().split())
     assert found["replayed"] >= len(before) - 1

@@ -1,14 +1,14 @@
 """Solvers and process checks for the oracle's tests."""
 
-import shutil
 import subprocess
 
 import pytest
 
 from nporacle.oracle.registry import solver_names
+from tests.support import needs_tool
 
 EXECUTABLES = [
-    pytest.param(f"exec:{command}", marks=pytest.mark.skipif(not shutil.which(command.split()[0]), reason="absent"))
+    pytest.param(f"exec:{command}", marks=needs_tool(command.split()[0]))
     for command in ("cadical -q", "picosat", "minisat")
 ]
 EVERY_SOLVER = [*solver_names(), *EXECUTABLES]

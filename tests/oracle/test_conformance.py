@@ -1,6 +1,6 @@
 import random
-import shutil
 import subprocess
+from pathlib import Path
 
 import pycosat
 import pytest
@@ -8,6 +8,7 @@ import pytest
 from nporacle.oracle import Abilities, Backend, Verdict
 from nporacle.oracle.conformance import check_solver
 from tests.oracle.support import EVERY_SOLVER
+from tests.support import needs, needs_tool
 
 
 def failures(solver, **options):
@@ -45,12 +46,13 @@ def test_every_solver_conforms(solver):
     assert failures(solver, sequences=10) == {}
 
 
+@needs(any(Path("/usr/lib").rglob("libcadical.a")), "libcadical-dev")
+@needs_tool("g++")
 def test_an_ipasir_library_conforms(tmp_path):
     library = tmp_path / "libsolver.so"
     # Naming one symbol pulls CaDiCaL's IPASIR interface out of its static library.
     command = ["g++", "-shared", "-o", library, "-Wl,-u,ipasir_init", "-l:libcadical.a"]
-    if not shutil.which("g++") or subprocess.run(command, capture_output=True, check=False).returncode:
-        pytest.skip("needs g++ and libcadical-dev")
+    subprocess.run(command, check=True)
     assert failures(f"ipasir:{library}", sequences=10) == {}
 
 

@@ -46,7 +46,7 @@ def test_learning_keeps_the_names(tmp_path):
     ],
 )
 def test_a_fault_names_the_pattern_and_loses_no_answer(tmp_path, fault, message):
-    target = JournalledTarget(box(tmp_path, fault), tmp_path / "journal")
+    target = JournalledTarget(box(tmp_path, fault), tmp_path / "journal", "v1")
     with pytest.raises(TargetError, match="pattern 6 of 8, input 101, .*" + message), opened(target):
         target.evaluate(all_points(3))
     with opened(target):

@@ -1,4 +1,4 @@
-import hashlib
+import shlex
 import subprocess
 import sys
 
@@ -12,8 +12,8 @@ from nporacle.formats import load_circuit
 from nporacle.targets.function import FunctionTarget
 from nporacle.targets.journal import JournalledTarget
 from nporacle.targets.program import ProgramTarget
-from nporacle.targets.target import CircuitTarget, Target
-from tests.support import ROOT
+from nporacle.targets.target import CircuitTarget
+from tests.support import ROOT, run_cli
 from tests.targets.boxes import eventually, opened, script
 
 POINTS = all_points(4)
@@ -28,26 +28,92 @@ def masked(secret, inputs=4):
     return FunctionTarget(lambda x: x[:, :4] ^ secret, inputs, vectorized=True)
 
 
-def fill(target, path):
-    with opened(JournalledTarget(target, path)) as journalled:
-        return journalled.evaluate(POINTS), journalled.replayed
+def fill(target, path, key="v1"):
+    with opened(JournalledTarget(target, path, key)) as journalled:
+        return journalled.recall(POINTS), journalled.replayed
 
 
-def test_a_rerun_asks_nothing_and_counts_the_same(path):
-    calls = []
-
+def spied(calls):
     def function(x):
         calls.append(x)
         return x[0] & x[19], x[3]
 
-    def run(target):
-        calls.clear()
-        return npo.learn(target, learner="two-sided", checks=500).queries
+    return function
 
-    plain = run(FunctionTarget(function, 20))
-    assert run(JournalledTarget(FunctionTarget(function, 20), path)) == plain
-    assert run(again := JournalledTarget(FunctionTarget(function, 20), path)) == plain
-    assert (calls, again.replayed) == ([], plain.membership + plain.check)
+
+def test_a_rerun_with_the_key_asks_nothing_and_counts_the_same(path):
+    calls, options = [], {"inputs": 20, "learner": "two-sided", "checks": 500}
+    plain = npo.learn(spied([]), **options).queries
+    assert npo.learn(spied([]), journal=path, journal_key="v1", **options).queries == plain
+    again = npo.learn(spied(calls), journal=path, journal_key="v1", **options)
+    assert (calls, again.queries, again.replayed) == ([], plain, plain.membership + plain.check)
+
+
+def test_without_a_key_learning_replays_and_every_check_is_fresh(path):
+    first = npo.learn(spied([]), inputs=20, checks=500, journal=path)
+    again = npo.learn(spied(calls := []), inputs=20, checks=500, journal=path)
+    assert again.replayed == again.queries.membership == first.queries.membership
+    assert len(calls) == again.queries.check >= first.queries.check + 32
+
+
+class Device:
+    """The change is in a helper method's data, where no digest of the target would look."""
+
+    exception = None
+
+    def __call__(self, x):
+        return (x[0] & x[1]) ^ (x == self.exception)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "options", "status"),
+    [
+        (7, {}, "proved"),
+        (9, {}, "proved"),
+        (24, {"learner": "distinguishing", "concept_class": "dnf:1", "checks": 3000}, "exact-in-class"),
+        (24, {"learner": "two-sided", "checks": 3000}, "exact-in-class"),
+        (24, {"learner": "occam", "concept_class": "dnf:1"}, "approximate"),
+    ],
+)
+def test_one_stale_answer_that_the_verdict_needs_is_found(path, inputs, options, status):
+    device, calls = Device(), []
+    first = npo.learn(lambda x: (calls.append(x), device(x))[1], inputs=inputs, journal=path, **options)
+    content, device.exception = path.read_bytes(), calls[2]
+    assert first.status == status
+    with pytest.raises(TargetError, match="journal is unchanged") as caught:
+        npo.learn(device, inputs=inputs, journal=path, **options)
+    assert path.read_bytes() == content
+    assert not caught.value.result.circuit.outputs
+
+
+def test_no_concept_is_not_concluded_from_stale_answers(path):
+    options = {"inputs": 20, "learner": "consistent", "concept_class": "dnf:1", "journal": path, "checks": 2000}
+    assert npo.learn(lambda x: x[0] ^ x[1], **options).status == "no-concept"
+    with pytest.raises(TargetError, match="different target"):
+        npo.learn(lambda x: x[0] & (1 - x[1]), **options)
+
+
+def test_a_changed_config_file_exits_2_and_writes_nothing(tmp_path, path):
+    command = script(tmp_path, "for x in sys.stdin: print(eval(x[0] + open('config').read() + x[1]))")
+    arguments = ["learn", "--program", shlex.join(command), "--inputs", 2, "--journal", path, "-o"]
+    for operator, out, status in (("&", "and.v", 0), ("|", "or.v", 2)):
+        (tmp_path / "config").write_text(operator)
+        assert run_cli(*arguments, out, cwd=tmp_path).returncode == status
+    assert [file.name for file in tmp_path.glob("*.v")] == ["and.v"]
+
+
+def test_the_key_outlasts_the_commands_words_and_another_key_is_refused(path):
+    fill(ProgramTarget("cut -c1", 4), path)
+    assert fill(ProgramTarget("false", 4), path)[1] == 17
+    with pytest.raises(InputError, match="the key differs"):
+        fill(ProgramTarget("cut -c1", 4), path, "v2")
+
+
+def test_a_released_journal_opens_and_adopts_the_first_key(path):
+    path.write_bytes((ROOT / "tests" / "targets" / "format-1.journal").read_bytes())
+    assert fill(ProgramTarget("cut -c1", 4), path, None)[1] == 16
+    assert fill(ProgramTarget("cut -c1", 4), path)[1] == 16
+    assert fill(ProgramTarget("false", 4), path)[0][:, 0].tolist() == POINTS[:, 0].tolist()
 
 
 def test_a_circuit_keeps_its_exact_teacher(path):
@@ -93,25 +159,11 @@ def test_a_journal_cut_anywhere_opens_with_its_whole_answers(path):
 
 
 def test_zeros_left_by_a_power_cut_are_not_answers(path):
-    with opened(JournalledTarget(masked(True), path)):
+    with opened(JournalledTarget(masked(True), path, "v1")):
         pass
     path.write_bytes(path.read_bytes() + bytes(9000))
     answers, replayed = fill(masked(True), path)
     assert (answers == ~POINTS).all() and replayed == 2
-
-
-def test_format_1_opens(path):
-    class Box(Target):
-        input_names, output_names = ["a", "b"], ["f"]
-
-        def evaluate(self, points):
-            raise AssertionError("asked")
-
-    ports = hashlib.sha256(b'[["a", "b"], ["f"]]').hexdigest()
-    header = f'nporacle journal 1\n{{"inputs": 2, "outputs": 1, "target": {{"list of ports": "{ports}"}}}}\n'
-    path.write_bytes(header.encode() + b"\x80\x80" + ((40503 * (128 + 3 * 128) + 1) % 65536).to_bytes(2, "little"))
-    with opened(JournalledTarget(Box(), path)) as target:
-        assert target.evaluate(np.array([[True, False]])).tolist() == [[True]]
 
 
 @pytest.mark.parametrize(
@@ -151,22 +203,22 @@ def keyed(table):
         (keyed({(0, 0, 1, 1): 1}), keyed({(0, 1, 1, 1): 1})),
         (CircuitTarget(load_circuit("a & b & c & d")), CircuitTarget(load_circuit("a & b & c | d"))),
         (ProgramTarget("cut -c1", 4), ProgramTarget("cut -c2", 4)),
-        (ProgramTarget("cat", 4), masked(False)),
+        (ProgramTarget("cat", 4), masked(True)),
     ],
 )
 def test_a_different_target_is_refused(path, first, second):
-    fill(first, path)
+    fill(first, path, None)
     content = path.read_bytes()
-    with pytest.raises(InputError, match="different target"):
-        fill(second, path)
+    with pytest.raises(npo.NporacleError, match="different target"):
+        fill(second, path, None)
     assert path.read_bytes() == content
-    assert fill(first, path)[1] >= 16
+    assert fill(first, path, None)[1] >= 16
 
 
 def test_an_edited_script_is_refused(tmp_path, path):
-    fill(ProgramTarget(script(tmp_path, "for x in sys.stdin: print(x[0])"), 4), path)
+    fill(ProgramTarget(script(tmp_path, "for x in sys.stdin: print(x[0])"), 4), path, None)
     with pytest.raises(InputError, match="file in argument 3 differs"):
-        fill(ProgramTarget(script(tmp_path, "for x in sys.stdin: print(x[1])"), 4), path)
+        fill(ProgramTarget(script(tmp_path, "for x in sys.stdin: print(x[1])"), 4), path, None)
 
 
 def test_a_command_that_never_answered_claims_no_journal(path):

@@ -10,8 +10,10 @@ from nporacle.errors import TargetError, UsageError
 from nporacle.ledger import Ledger
 from nporacle.oracle import Oracles
 from nporacle.sampling.rejection import RejectionSampler
+from nporacle.spectra.product import Product
 from nporacle.targets.target import CircuitTarget
 from nporacle.teachers.adversary import Adversary
+from nporacle.teachers.asking import CountedTarget
 from nporacle.teachers.cache import CachedTeacher
 from nporacle.teachers.counted import CountedTeacher
 from nporacle.teachers.interface import Accepted
@@ -21,9 +23,13 @@ from nporacle.teachers.table import TableExaminer
 from tests.support import random_circuit
 
 
+def counted(circuit, ledger):
+    return CountedTarget(CircuitTarget(circuit), ledger)
+
+
 def examiner(kind, target, oracles, rng, least=False):
     if kind == "table":
-        return TableExaminer(CircuitTarget(target), oracles.ledger, None if least else rng)
+        return TableExaminer(counted(target, oracles.ledger), None if least else rng)
     return MiterExaminer(target, oracles, rng, least)
 
 
@@ -89,9 +95,9 @@ def test_sampled_tests_pass_a_bad_hypothesis_no_more_often_than_delta():
     target, hypothesis = Circuit(20), Circuit(20)
     target.add_output(target.all_(target.inputs[:4]))
     hypothesis.add_output(0)
-    checking = Checking(epsilon=1 / 16.01, delta=0.2)
+    checking = Checking(test_error=1 / 16.01, delta=0.2)
     answers = [
-        SampledExaminer(CircuitTarget(target), 1, checking, "example", Ledger(), rng).examine(hypothesis, [0])
+        SampledExaminer(counted(target, Ledger()), 1, checking, rng, Product(20)).examine(hypothesis, [0])
         for rng in np.random.default_rng(0).spawn(400)
     ]
     # The first query is given half of δ.
@@ -102,7 +108,7 @@ def test_checks_meet_a_long_term_that_uniform_inputs_would_miss():
     target, hypothesis, ledger = Circuit(60), Circuit(60), Ledger()
     target.add_output(target.all_(target.inputs[:40]))
     hypothesis.add_output(0)
-    checker = SampledExaminer(CircuitTarget(target), 1, Checking(), "check", ledger, np.random.default_rng(0))
+    checker = SampledExaminer(counted(target, ledger), 1, Checking(), np.random.default_rng(0))
     assert checker.examine(hypothesis, [0]).point[:40].all()
     assert ledger.queries.check < 1000
     assert checker.examine(target, [0]).approximation.epsilon < 1e-4
@@ -111,8 +117,8 @@ def test_checks_meet_a_long_term_that_uniform_inputs_would_miss():
 def test_the_cache_keeps_repeats_from_being_counted():
     rng, ledger = np.random.default_rng(0), Ledger()
     target = random_circuit(rng, 8, 30, 9)
-    table = TableExaminer(CircuitTarget(target), ledger, rng)
-    teacher = CachedTeacher(CountedTeacher(CircuitTarget(target), table, table, ledger, rng))
+    table = TableExaminer(counted(target, ledger), rng)
+    teacher = CachedTeacher(CountedTeacher(counted(target, ledger), table, table, rng))
     for rows in ([0, 5, 5, 255], [], [255, 7, 0]):
         assert (teacher.membership(all_points(8)[rows]) == target.simulate(all_points(8)[rows])).all()
     assert ledger.queries.membership == 4

@@ -6,6 +6,7 @@ from nporacle.circuits import FALSE, Circuit, all_points
 from nporacle.errors import UsageError
 from nporacle.ledger import Ledger
 from nporacle.targets.target import CircuitTarget
+from nporacle.teachers.asking import CountedTarget
 from nporacle.teachers.counted import CountedTeacher
 from nporacle.teachers.noise import NoisyTeacher
 from nporacle.teachers.table import TableExaminer
@@ -14,8 +15,9 @@ from nporacle.teachers.table import TableExaminer
 def noisy_zeros(inputs, seed=0):
     circuit, rng = Circuit(inputs), np.random.default_rng(seed)
     circuit.add_outputs([FALSE, FALSE])
-    table = TableExaminer(CircuitTarget(circuit), None, None)
-    return NoisyTeacher(CountedTeacher(CircuitTarget(circuit), table, table, Ledger(), rng), 0.2, rng)
+    source = CountedTarget(CircuitTarget(circuit), Ledger())
+    table = TableExaminer(source, None)
+    return NoisyTeacher(CountedTeacher(source, table, table, rng), 0.2, rng)
 
 
 @pytest.mark.parametrize("inputs", [15, 64, 130])
@@ -44,7 +46,7 @@ def test_a_journal_holds_the_true_answers(tmp_path):
     def target(x):
         return x[0] and x[3]
 
-    npo.learn(target, inputs=6, learner="lmn", noise=0.3, epsilon=0.2, journal=tmp_path / "journal")
-    result = npo.learn(target, inputs=6, learner="cdnf", journal=tmp_path / "journal")
+    npo.learn(target, inputs=6, learner="lmn", noise=0.3, epsilon=0.2, journal=tmp_path / "journal", journal_key="v1")
+    result = npo.learn(target, inputs=6, learner="cdnf", journal=tmp_path / "journal", journal_key="v1")
     assert result.replayed >= 64
     assert result.circuit.simulate(all_points(6))[:, 0].tolist() == [target(x) for x in all_points(6)]

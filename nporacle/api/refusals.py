@@ -1,0 +1,86 @@
+"""Refusing what a learner would not honour, from what it declares and what the target offers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nporacle.circuits import TRUE, Bits
+from nporacle.encodings import ConceptClass, parse_class
+from nporacle.errors import UsageError
+from nporacle.learners.base import Learner
+from nporacle.learners.registry import names_that, parameter_names
+from nporacle.runtime.arguments import checked
+from nporacle.targets.target import Target
+from nporacle.teachers.assembly import TEACHERS
+from nporacle.teachers.sampled import Checking
+
+__all__ = ["Pairing"]
+
+_ZEROS = "for a file, --dont-cares zero reads them as 0"
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """A learner, under the name that the user gave it."""
+
+    name: str
+    learner: Learner
+
+    def concept_class(
+        self, given: ConceptClass | str | None, has_sketch: bool, unknowns: str | None
+    ) -> ConceptClass | None:
+        """The class to learn in, unless that is the sketch."""
+        if unknowns is not None and not has_sketch:
+            raise UsageError("unknowns belong to a sketch, and there is none")
+        if has_sketch and given is not None:
+            raise UsageError("a sketch is the concept class; give one or the other")
+        if (has_sketch or given is not None) and not self.learner.takes_class:
+            raise UsageError(f"the learner {self.name} takes no concept class or sketch")
+        if given is None and not has_sketch:
+            given = self.learner.default_class
+        return parse_class(given) if isinstance(given, str) else given
+
+    def checking(
+        self, parameters: dict[str, Any], has_class: bool, checks: int, error: float | None, delta: float | None
+    ) -> Checking:
+        """A learner with no ε or δ of its own passes those on to the tests, and they leave `parameters`."""
+        own = [] if self.learner.parameters_need_class and not has_class else parameter_names(self.learner)
+        if error is None and "epsilon" not in own:
+            error = parameters.pop("epsilon", None)
+        if delta is None and "delta" not in own:
+            delta = parameters.pop("delta", None)
+        return checked(Checking)(checks, error, Checking.delta if delta is None else delta)
+
+    def vet_teaching(self, teacher: object, checking: Checking, has_bias: bool, noise: float) -> None:
+        """Refuse a way of making examples, or of testing, that would be ignored."""
+        if not 0 <= noise < 0.5:
+            raise UsageError(f"the noise rate must be at least 0 and below 0.5, not {noise}")
+        if noise and not self.learner.takes_noise:
+            raise UsageError(f"{self.name} trusts every label; with noise, use one of {names_that('takes_noise')}")
+        if self.learner.tests_itself and (teacher != "random" or checking != Checking()):
+            raise UsageError(f"{self.name} sizes its own tests from epsilon and delta, and takes no teacher or checks")
+        if has_bias and not self.learner.takes_bias and not getattr(TEACHERS.find(teacher), "draws_examples", False):
+            raise UsageError(f"a bias shapes random examples, and {self.name} draws none unless the teacher is pac")
+
+    def vet_target(self, target: Target, outputs: Sequence[int], is_joint: bool) -> None:
+        """`is_joint` says that one concept gives all the outputs."""
+        for kind in sorted(self.learner.needs - target.offers - {"np"}):
+            raise UsageError(f"{self.name} asks {kind} queries, which this target cannot answer")
+        if target.circuit is not None and target.circuit.care is not None:
+            cares = [target.circuit.care[output] for output in outputs]
+            # A row for each distinct care set: some input lies outside it, and perhaps inside the others.
+            self.vet_care(
+                np.array([[own != other for own in cares] for other in set(cares) - {TRUE}] or [[True]]), is_joint
+            )
+
+    def vet_care(self, care: Bits, is_joint: bool) -> None:
+        """Refuse unspecified values that the learner would take for zeros."""
+        if not care.all() and not self.learner.takes_partial:
+            raise UsageError(
+                f"the target leaves some values unspecified, and {self.name} needs them all; "
+                f"use one of {names_that('takes_partial')} ({_ZEROS})"
+            )
+        if is_joint and (care.any(axis=1) != care.all(axis=1)).any():
+            raise UsageError(f"a sketch needs each input to specify all of its outputs or none ({_ZEROS})")
