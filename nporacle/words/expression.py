@@ -31,11 +31,15 @@ Operator = Literal[
 ]
 # fmt: on
 """`?` takes a condition and two arms; `case` an unsigned selector and an arm for each of its values; `parity` an
-operand; `concat` conditions or single bits, least significant first. A shift's amount is an unsigned leaf."""
+operand; `concat` conditions or single bits, least significant first. A shift's amount is an unsigned leaf, or a
+constant less an operand that cannot exceed it."""
 
 COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
 CONDITIONS = (*COMPARISONS, "&&", "||", "!", "parity")
 """The operators whose value is 0 or 1."""
+
+# Longer sums are put in groups, which keeps trees shallow.
+_LONGEST_SUM = 48
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,9 @@ def signed_sum(terms: Sequence[tuple[int, Expression]]) -> Expression:
         for factor, term in terms
         if factor and not isinstance(term, Constant)
     ]
+    if len(parts) > _LONGEST_SUM:
+        groups = (terms[start : start + _LONGEST_SUM] for start in range(0, len(terms), _LONGEST_SUM))
+        return signed_sum([(1, signed_sum(group)) for group in groups])
     parts.sort(key=lambda part: part[0])
     if not parts:
         return Constant(constant)

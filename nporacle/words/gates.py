@@ -113,6 +113,10 @@ class Builder:
             if is_left:
                 return ([FALSE] * amount.value + self.low_bits(value, max(width - amount.value, 0)))[:width]
             return self.low_bits(value, width + amount.value)[amount.value :]
+        if isinstance(amount, Operation) and isinstance(places := amount.arguments[1], Operand):
+            # k - s is a constant plus the complement of s, which takes no subtractor.
+            rest = apply(expression.operator, value, bounds(amount)[0])
+            return self._shift(apply(expression.operator, rest, Operand(tuple(bit ^ 1 for bit in places.bits))), width)
         bits = self.low_bits(value, width if is_left else width + bounds(amount)[1])
         for place, select in enumerate(self._exact(amount)):
             step = 1 << place

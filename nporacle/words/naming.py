@@ -25,6 +25,8 @@ class Bus(NamedTuple):
     bits: tuple[int, ...]
     """Least significant first, coded as an operand's are."""
     indices: Sequence[int]
+    is_signed: bool = False
+    """Whether it is declared so. A slice never is."""
 
 
 def numbered_ports(names: Sequence[str]) -> dict[str, list[int]]:
@@ -62,7 +64,8 @@ class Naming:
 
     def needs_alias(self, bits: Sequence[int]) -> bool:
         """Whether the number is awkward to write without one."""
-        return len(bits) > 1 and (any(bit & 1 for bit in bits) or len(self._pieces(bits)) > min(len(bits) - 1, 3))
+        pieces = self._pieces(bits)
+        return len(bits) > 1 and (len(pieces) > min(len(bits) - 1, 3) or any(piece[0] == "~" for piece in pieces))
 
     def text(self, bits: Sequence[int]) -> str:
         """The unsigned number, as a Verilog primary."""
@@ -112,9 +115,9 @@ class Naming:
         return pieces
 
     def _slice(self, bus: Bus, offset: int, length: int) -> str:
-        if bus in self._aliases:
+        if any(bus is alias for alias in self._aliases):
             self.used[Alias(bus.name, bus.bits)] = None
-        if length == len(bus.bits):
+        if length == len(bus.bits) and not bus.is_signed:
             return bus.name
         return f"{bus.name}[{bus.indices[offset + length - 1]}:{bus.indices[offset]}]"
 

@@ -25,7 +25,7 @@ from nporacle.words.naming import Naming
 
 __all__ = ["Printer"]
 
-_UNSIZED = 32
+_UNSIZED, _LEAST_HEX = 32, 10
 _LEAF, _UNARY = 12, 11
 _PRECEDENCE = {"*": 10, "+": 9, "-": 9, "<<": 8, ">>": 8, "&": 5, "^": 4, "|": 3, "&&": 2, "||": 1, "?": 0}
 _PRECEDENCE |= dict.fromkeys(COMPARISONS, 6)
@@ -77,7 +77,8 @@ class Printer:
         ranges = [bounds(node) for node in [*exact, *(roots if is_exact else ())]]
         signed = any(low < 0 for low, _ in ranges) or any(getattr(node, "signed", False) for node in members)
         needed = max((width_of(min(low, -signed), high) for low, high in ranges), default=0)
-        natural = max(width, *(_own_width(node, signed) for node in members))
+        masks = {each for node in members if getattr(node, "operator", "") in _BITWISE for each in _members(node)}
+        natural = max(width, *(_own_width(node, signed, node in masks) for node in members))
         context = _Context(signed, needed if needed > natural else 0)
         if context.missing_width and not any(isinstance(node, Constant) for node in members):
             roots = [_with_constant(roots[0]), *roots[1:]]
@@ -102,8 +103,10 @@ class Printer:
             return f"{condition} ? {_within(chosen, 1)} : {other[0]}", 0
         left = self._node(arguments[0], context, operator in _BITWISE)
         if operator in ("<<", ">>"):
-            symbol = ">>>" if operator == ">>" and context.signed else operator
-            return f"{_within(left, _UNARY)} {symbol} {self._alone(arguments[1])[0]}", _PRECEDENCE[operator]
+            symbol: str = ">>>" if operator == ">>" and context.signed else operator
+            return f"{_within(left, _UNARY)} {symbol} {_within(self._alone(arguments[1]), _LEAF)}", _PRECEDENCE[
+                operator
+            ]
         right, level = self._node(arguments[1], context, operator in _BITWISE), _PRECEDENCE[operator]
         if operator in _BITWISE:
             # Few readers know how these rank, so anything but a chain of one operator gets parentheses.
@@ -125,8 +128,9 @@ class Printer:
             bits = [f"1'b{bit.value}" if isinstance(bit, Constant) else self._alone(bit)[0] for bit in arguments]
             return "{" + ", ".join(reversed(bits)) + "}", _LEAF
         if operator == "parity":
-            assert isinstance(arguments[0], Operand)
-            return self._inputs.parity(arguments[0].bits), _PRECEDENCE["|"] - 1
+            if isinstance(arguments[0], Operand):
+                return self._inputs.parity(arguments[0].bits), _PRECEDENCE["||"]
+            return "^" + self._alone(arguments[0])[0], _PRECEDENCE["||"]
         if operator == "!":
             return "!" + _within(self._alone(arguments[0]), _LEAF), _UNARY
         level = _PRECEDENCE[operator]
@@ -153,15 +157,13 @@ def _members(node: Expression) -> Iterator[Expression]:
             yield from _members(argument)
 
 
-def _own_width(node: Expression, signed: bool) -> int:
+def _own_width(node: Expression, signed: bool, may_be_mask: bool) -> int:
     """At least what the node's text brings to the width."""
     if isinstance(node, Constant):
+        bits = abs(node.value).bit_length() + signed
         # A mask is written with just the bits that it has.
-        return abs(node.value).bit_length() + signed if abs(node.value) >= _LEAST_HEX else _UNSIZED
+        return bits if may_be_mask and abs(node.value) >= _LEAST_HEX else max(bits, _UNSIZED)
     return 0 if isinstance(node, Operation) else node.width + (signed and not node.signed)
-
-
-_LEAST_HEX = 10
 
 
 def _number(value: int, context: _Context, in_hex: bool) -> _Text:
