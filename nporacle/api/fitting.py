@@ -100,7 +100,7 @@ def learn_from_observations(
                 entries[output] = fit(output, oracles)
         except (BudgetSpent, KeyboardInterrupt) as reason:
             stop = reason
-    notes = [*target.table.notes, *distinct.notes] + _notes(list(entries.values()))
+    notes = [*target.table.notes, *distinct.notes, *_notes(list(entries.values()))]
     if stop is not None:
         cause = str(stop) or (
             "interrupted" if timeout is None or ledger.seconds < timeout else "the time limit was reached"

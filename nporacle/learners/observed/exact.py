@@ -22,6 +22,7 @@ _SPARE_ROWS = 64
 _MOST_PARITY_INPUTS = 4096
 # What the default spends on a class: enough for about five terms.
 _CONFLICTS, _ROUNDS, _LITERALS = 2_000, 150, 20_000
+_MOST_CLASS_INPUTS = 1000
 
 
 def parities(rows: Rows, oracles: Oracles) -> Iterator[Offer]:
@@ -66,7 +67,7 @@ def _symmetric(rows: Rows) -> Circuit | None:
 
 def small_concepts(rows: Rows, oracles: Oracles) -> Iterator[Offer]:
     """The smallest DNF and CNF, where the NP oracle finds them soon."""
-    for concept_class in (DNF(), CNF()):
+    for concept_class in (DNF(), CNF()) if rows.inputs <= _MOST_CLASS_INPUTS else ():
         circuit, details = smallest_concept(concept_class, rows, oracles, is_bounded=True)
         if circuit is not None:
             yield Offer(circuit, partial(_refit, concept_class, oracles), {"class": details["class"]})

@@ -17,8 +17,8 @@ METHODS: dict[str, Method] = {
     "parity": parities,
     "symmetric": symmetric_functions,
     "consistent": small_concepts,
-    "lmn": polynomials,
     "tree": trees,
+    "lmn": polynomials,
 }
 """In the order tried. The first to make no mistake ends the search."""
 

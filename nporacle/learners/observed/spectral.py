@@ -28,14 +28,15 @@ _HIGHEST_DEGREE = 6
 _SIZES = (1, 3, 8, 16, 32, 64, 128)
 # Rows for each coefficient, without which least squares fits the noise.
 _ROWS_PER_SET = 4
-_MOST_FITTED_ROWS = 1 << 16
+_MOST_LINEAR_INPUTS = 1024
+_MOST_MATRIX_ENTRIES = 1 << 24
 
 
 def polynomials(rows: Rows, oracles: Oracles) -> Iterator[Offer]:
     """Signs of a linear form, and of ever more of the heaviest parities."""
     heavy = heavy_sets(rows, oracles.ledger)
     families = [heavy[:size] for size in _SIZES if size < 2 * len(heavy)]
-    for sets in [*families, np.eye(rows.inputs, dtype=np.bool_)] if rows.inputs <= 2 * _SIZES[-1] else families:
+    for sets in [*families, np.eye(rows.inputs, dtype=np.bool_)] if rows.inputs <= _MOST_LINEAR_INPUTS else families:
         if _ROWS_PER_SET * len(sets) <= len(rows):
             details = {"degree": int(sets.sum(axis=1).max()), "coefficients": len(sets) + 1}
             yield Offer(_sign(sets, rows), partial(_sign, sets), details)
@@ -61,7 +62,7 @@ def heavy_sets(rows: Rows, ledger: Ledger) -> Bits:
 
 
 def _sign(sets: Bits, rows: Rows) -> Circuit:
-    rows, sets = rows[:_MOST_FITTED_ROWS], np.vstack([np.zeros_like(sets[:1]), sets])
+    rows, sets = rows[: _MOST_MATRIX_ENTRIES // (len(sets) + 1)], np.vstack([np.zeros_like(sets[:1]), sets])
     characters = 1.0 - 2 * unpack(parity_words(*member_lists(sets), pack(rows.points)), len(rows))
     coefficients = np.linalg.lstsq(characters.T @ characters, characters.T @ (2.0 * rows.labels - 1))[0]
     # Rounding keeps the circuit the same whichever library did the sums.
