@@ -4,6 +4,7 @@ from nporacle.engine.strategies.automaton import Automata
 from nporacle.engine.strategies.care_set import CareSetCovers
 from nporacle.engine.strategies.cover import Covers
 from nporacle.engine.strategies.diagram import Diagrams
+from nporacle.engine.strategies.juntas import Juntas
 from nporacle.engine.strategies.table import Table
 from nporacle.engine.strategies.words.stages import EARLY, LATE
 from nporacle.engine.strategy import Stage
@@ -20,6 +21,7 @@ def default_schedule(inputs: int) -> list[Stage]:
     return [
         Stage(CareSetCovers(), 64),
         Stage(Table(), 1 << 16),
+        Stage(Juntas(), 1 << 20),
         *EARLY,
         # A long thin diagram takes queries that grow with the square of the inputs. Easy outputs gain more from
         # sharing every answer than from other cores.
