@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from nporacle.circuits import Circuit, random_points
+from nporacle.circuits.interface import Interface
 from nporacle.formats import READABLE, read_circuit, write_circuit
 
 SUFFIXES = (".bench", ".blif", ".v", ".aag", ".aig", ".pla")
@@ -91,7 +92,9 @@ def main() -> None:
     for path in sorted(path for path in arguments.data.rglob("*") if path.suffix in READABLE):
         name = str(path.relative_to(arguments.data))
         start = time.process_time()
-        circuit = read_circuit(path)
+        # As ABC's reference has it: the ON-set alone, with the latches cut.
+        circuit = read_circuit(path, dont_cares="zero")
+        circuit.interface = Interface(circuit.interface.ports)
         times["read"].append((time.process_time() - start, name))
         outcomes = []
         with tempfile.TemporaryDirectory() as folder:

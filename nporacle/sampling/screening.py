@@ -4,14 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits import Bits
-from nporacle.circuits.bits import Rows, pack_rows
+from nporacle.circuits.bits import Rows
 from nporacle.circuits.simulation import Program
 from nporacle.encodings import VersionSpace
 from nporacle.runtime.kernels import allocating_kernel
 
-__all__ = ["Screen", "to_rows"]
-
-to_rows = pack_rows
+__all__ = ["Screen"]
 
 # Conditions simulated together. Most candidates fail the first group, and never meet the rest.
 _GROUP = 6

@@ -7,7 +7,7 @@ from nporacle import NporacleError, parse_formula, read_circuit
 from nporacle.api.fitting import learn_from_observations as fit
 from nporacle.api.observations import Observations
 from nporacle.circuits import all_points, random_points
-from tests.support import CASES
+from tests.support import CASES, run_cli
 
 FILES = CASES / "files"
 EVERY = all_points(16)
@@ -97,6 +97,12 @@ def test_no_concept_and_a_spent_budget():
     rows = observed(is_less, 300)
     assert fit(rows, concept_class="dnf:1").status.value == fit(rows, learner="parity").status.value == "no-concept"
     assert fit(rows, max_queries={"np": 3}).status.value == "budget"
+
+
+def test_from_the_command_line(tmp_path):
+    run = run_cli("learn", FILES / "samples.csv", "--outputs", "y", "--class", "dnf", "-o", tmp_path / "fit.pla")
+    assert (run.returncode, run.stdout.split(":")[0]) == (0, "approximate")
+    assert run_cli("check", tmp_path / "fit.pla", FILES / "samples.expected.pla", "--by-position").returncode == 0
 
 
 def test_contradictions_are_named(tmp_path):
