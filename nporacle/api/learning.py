@@ -163,6 +163,7 @@ def learn(
             if netlist is not None:
                 concepts, run.input_names, run.output_names = bind_sketch(netlist, unknowns, box, outputs)
             run.outputs = select_outputs(run.output_names, outputs)
+            concepts = concepts and concepts.for_ports(run.input_names, [run.output_names[o] for o in run.outputs])
             is_joint = concepts is not None and concepts.outputs > 1
             pairing.vet_target(box, run.outputs, is_joint)
             source = CountedTarget(box, ledger, lambda care: pairing.vet_care(care[:, run.outputs], is_joint))

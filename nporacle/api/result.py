@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nporacle.circuits import Circuit
+from nporacle.formats.rtl import write_rtl
 from nporacle.learners.base import Status
 from nporacle.ledger import OracleCalls, Queries
 from nporacle.runtime.files import write_atomically
@@ -30,7 +31,7 @@ class OutputResult:
     details: Mapping[str, Any] = field(default_factory=dict)
 
     def record(self) -> dict[str, Any]:
-        details = {key: value for key, value in self.details.items() if key != "parameters"}
+        details = {key: value for key, value in self.details.items() if key not in ("parameters", "words")}
         return {"name": self.name, "status": self.status.value, **details, **_fields(self.approximation)}
 
 
@@ -138,8 +139,6 @@ class Result:
 
     def write_rtl(self, path: str | PathLike[str], comment: str = "") -> None:
         """Write readable Verilog: the formulas, and gates for the outputs that have none."""
-        from nporacle.formats.rtl import write_rtl
-
         text = write_rtl(
             self.circuit, self.word_level.words, self.word_level.positions or range(len(self.circuit.outputs))
         )

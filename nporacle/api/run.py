@@ -101,7 +101,12 @@ class Run:
 
     def words(self) -> list[Word]:
         """The formulas found."""
-        return [word for learned in self._distinct() for word in learned.words]
+        found: list[Word] = []
+        for learned in (learned for learned in self._distinct() if learned.circuit):
+            found += learned.words
+            for word in learned.details.get("words", ()):  # a class's, which numbers the outputs from 0
+                found.append(replace(word, bits=tuple(2 * learned.outputs[bit >> 1] + (bit & 1) for bit in word.bits)))
+        return found
 
     def bounds(self) -> Counter[str]:
         """The sums of the outputs' bounds."""

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from nporacle.circuits import Bits, Circuit, Signal
 from nporacle.errors import UsageError
+from nporacle.words import Word
 
 __all__ = ["ConceptClass", "Encoding", "SizedClass"]
 
@@ -38,6 +39,10 @@ class ConceptClass(ABC):
     def encode(self, circuit: Circuit, x: Sequence[Signal]) -> Encoding:
         """Build the concept's value on `x`. Take the description bits from `circuit.add_inputs`."""
 
+    def for_ports(self, inputs: Sequence[str], outputs: Sequence[str]) -> "ConceptClass":
+        """The class for a target with these inputs, of which these outputs are wanted."""
+        return self
+
     def count(self, inputs: int) -> int | None:
         """The number of valid descriptions, or an upper bound. With None, the query bounds use 2^bits."""
         return None
@@ -62,6 +67,10 @@ class ConceptClass(ABC):
     def parameters(self, description: Bits) -> dict[str, Any] | None:
         """A description in the class's own terms, for the run record."""
         return None
+
+    def words(self, description: Bits) -> list[Word]:
+        """A description as formulas, with outputs numbered among the class's own."""
+        return []
 
     def __str__(self) -> str:
         return type(self).__name__

@@ -62,6 +62,8 @@ class GrowingSpace:
         details: dict[str, Any] = {"class": str(self.concept_class), "examples": len(self.space.examples)}
         if description is not None and (parameters := self.concept_class.parameters(description)) is not None:
             details["parameters"] = parameters
+        if description is not None and (words := self.concept_class.words(description)):
+            details["words"] = words
         return details
 
     def __enter__(self) -> Self:

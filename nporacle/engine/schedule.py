@@ -3,7 +3,7 @@
 from nporacle.engine.strategies.automaton import Automata
 from nporacle.engine.strategies.care_set import CareSetCovers
 from nporacle.engine.strategies.cover import Covers
-from nporacle.engine.strategies.diagram import Diagrams
+from nporacle.engine.strategies.diagram import CheapestFirst, Diagrams
 from nporacle.engine.strategies.juntas import Juntas
 from nporacle.engine.strategies.table import Table
 from nporacle.engine.strategies.words.stages import EARLY, LATE
@@ -23,6 +23,7 @@ def default_schedule(inputs: int) -> list[Stage]:
         Stage(Table(), 1 << 16),
         Stage(Juntas(), 1 << 20),
         *EARLY,
+        *(Stage(CheapestFirst(forks=False), 1 << bits) for bits in (12, 14, 15, 16)),
         # A long thin diagram takes queries that grow with the square of the inputs. Easy outputs gain more from
         # sharing every answer than from other cores.
         Stage(Diagrams(forks=False), min((1 << 18) + 16 * inputs**2, 1 << 21)),

@@ -36,12 +36,14 @@ class Workspace(Evidence):
         return [output for output in self.context.outputs if output not in self.signals]
 
     def add(self, solved: Solved) -> None:
-        """Take in what a strategy has yielded. Outputs that are already solved stay as they are."""
+        """Take in what a strategy has yielded. It is ignored if all its outputs are solved."""
         learned, diagram = solved
         if learned.circuit is not None and not self.signals.keys() >= set(learned.outputs):
             self.signals |= zip(
                 learned.outputs, self.circuit.include(learned.circuit, self.circuit.inputs), strict=True
             )
+            if len(learned.outputs) > 1:  # a word takes over bits that were solved alone
+                self.solved = [old for old in self.solved if set(old.learned.outputs) - set(learned.outputs)]
             self.solved.append(solved)
             if diagram is not None and len(diagram.roots) == 1:
                 self.diagrams.append(diagram)

@@ -104,6 +104,7 @@ class Learned:
     def accepted(cls, outputs: Outputs, circuit: Circuit, answer: Accepted, **rest: Any) -> "Learned":
         """The status is as strong as the teacher's answer."""
         status = Status.PROVED if answer.approximation is None else Status.APPROXIMATE
+        rest["notes"] = [*rest.get("notes", ()), *answer.notes]
         return cls(outputs, status, circuit, answer.approximation, reference=answer.hypothesis, **rest)
 
 

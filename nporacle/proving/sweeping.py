@@ -3,6 +3,8 @@
 Simulation proposes the pairs. Each merge makes the next proof local, and lets structural hashing do the rest.
 """
 
+import math
+
 import numpy as np
 
 from nporacle.circuits import FALSE, Bits, Circuit, Node, Signal, Words
@@ -16,6 +18,8 @@ __all__ = ["random_words", "sweep"]
 _RANDOM_WORDS = 32
 # A pair that needs more is left unmerged, which costs time later but never correctness.
 _PAIR_CONFLICTS = 1_000
+# What a pair that is settled is taken to have cost.
+_EASY_CONFLICTS = 10
 # Odd, with well-mixed bits.
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
@@ -24,8 +28,11 @@ def random_words(rng: np.random.Generator, inputs: int, columns: int) -> Words:
     return rng.integers(0, 1 << 64, (inputs, columns), dtype=np.uint64)
 
 
-def sweep(miter: Circuit, oracles: Oracles, rng: np.random.Generator) -> Circuit | Bits:
-    """An equivalent circuit with equal nodes merged, or an input met on the way that makes an output true."""
+def sweep(miter: Circuit, oracles: Oracles, rng: np.random.Generator, effort: float = math.inf) -> Circuit | Bits:
+    """An equivalent circuit with equal nodes merged, or an input met on the way that makes an output true.
+
+    Merging stops after about `effort` conflicts times gates.
+    """
     miter = miter.cone()
     classes = _Classes(miter, rng)
     for _ in range(_RANDOM_WORDS):
@@ -40,8 +47,9 @@ def sweep(miter: Circuit, oracles: Oracles, rng: np.random.Generator) -> Circuit
             oracles.ledger.check_deadline()
             gate = swept.and_ if miter.kinds[node] is Node.AND else swept.xor
             images.append(gate(_image(images, miter.left[node]), _image(images, miter.right[node])))
-            while (twin := _image(images, classes.leader(node))) != images[node]:
+            while effort > 0 and (twin := _image(images, classes.leader(node))) != images[node]:
                 outcome = prover.separate(images[node], twin)
+                effort -= node * (_PAIR_CONFLICTS if outcome is Verdict.UNKNOWN else _EASY_CONFLICTS)
                 if outcome is Verdict.UNSATISFIABLE:
                     images[node] = twin
                 elif isinstance(outcome, Verdict):

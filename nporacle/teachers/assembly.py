@@ -76,7 +76,7 @@ class Classroom:
         if self.target.circuit is not None and (rows := _listed_care_set(self.target.circuit)) is not None:
             return TableExaminer(self.source, rng, is_counted=False, points=rows)
         if self.target.circuit is not None:
-            return MiterExaminer(self.target.circuit, self.oracles, self.rng, least)
+            return MiterExaminer(self.target.circuit, self.oracles, self.rng, least, self.checker)
         if not isinstance(self.checker, TableExaminer):
             raise UsageError(f"this teacher needs a circuit, or a target whose 2^{self.inputs} inputs the checks cover")
         self.checker = TableExaminer(self.source, rng, report=self.report)

@@ -27,6 +27,8 @@ class Accepted:
     approximation: Approximation | None = None
     hypothesis: Circuit | None = field(default=None, compare=False)
     """The circuit that it accepted."""
+    notes: tuple[str, ...] = ()
+    """What the user must be told of it."""
 
 
 class Teacher(Protocol):

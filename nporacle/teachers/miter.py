@@ -1,14 +1,15 @@
 """Exact equivalence for a circuit of any width: simulation, then SAT."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from nporacle.circuits import Bits, Circuit
 from nporacle.circuits.arithmetic import differ
 from nporacle.circuits.clauses import Encoder
-from nporacle.oracle import Oracles
-from nporacle.proving.miter import find_difference
+from nporacle.oracle import Oracles, Verdict
+from nporacle.proving.miter import search_difference
 from nporacle.teachers.counted import Examiner
 from nporacle.teachers.interface import Accepted, Example
 
@@ -16,13 +17,28 @@ __all__ = ["MiterExaminer"]
 
 _SHAKES = 8
 _MOVES = 256
+_NO_PROOF = (
+    "Some outputs are tested and not proved: simulating every input, algebraic rewriting, decision diagrams and SAT "
+    "found neither a proof nor a difference within their budgets."
+)
 
 
 class MiterExaminer(Examiner):
-    """Gives a random counterexample or, if `least`, the least in lexicographic order."""
+    """Gives a random counterexample or, if `least`, the least in lexicographic order.
 
-    def __init__(self, circuit: Circuit, oracles: Oracles, rng: np.random.Generator, least: bool = False) -> None:
+    Where no proof comes within the budget, `fallback` tests the hypothesis. With none, the search has no budget.
+    """
+
+    def __init__(
+        self,
+        circuit: Circuit,
+        oracles: Oracles,
+        rng: np.random.Generator,
+        least: bool = False,
+        fallback: Examiner | None = None,
+    ) -> None:
         self._circuit, self._oracles, self._rng, self._least = circuit, oracles, rng, least
+        self._fallback = fallback
         self._cones: dict[tuple[int, ...], Circuit] = {}
 
     def reference(self, outputs: Sequence[int]) -> Circuit:
@@ -42,8 +58,13 @@ class MiterExaminer(Examiner):
 
     def examine(self, hypothesis: Circuit, outputs: Sequence[int]) -> Example | Accepted:
         reference, hypothesis = self.reference(outputs), self.on_care_set(hypothesis, outputs)
-        point = find_difference(reference, hypothesis, self._oracles, self._rng)
-        if point is None:
+        point = search_difference(reference, hypothesis, self._oracles, self._rng, *[None] * (not self._fallback))
+        if point is Verdict.UNKNOWN and self._fallback:
+            answer = self._fallback.examine(hypothesis, outputs)
+            if isinstance(answer, Accepted):
+                return answer if answer.approximation is None else replace(answer, notes=(_NO_PROOF,))
+            point = answer.point
+        if isinstance(point, Verdict):
             return Accepted()
         point = (self._lowered if self._least else self._shaken)(point, reference, hypothesis)
         return Example(point, reference.simulate(point[None])[0])

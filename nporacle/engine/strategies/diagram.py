@@ -12,10 +12,12 @@ from nporacle.engine.strategy import OutputStrategy, Solved
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.algebraic.growth import Grown, PartialDiagram, Reordering, grow
 
-__all__ = ["Diagrams", "order_so_far"]
+__all__ = ["CheapestFirst", "Diagrams", "order_so_far"]
 
 # Known points that are tried as the background of a fresh start.
 _BACKGROUNDS = 8
+# Cutting a growth short wastes queries, which pays only among this many outputs.
+_MANY_OUTPUTS = 64
 
 
 class _Progress(NamedTuple):
@@ -54,6 +56,18 @@ class Diagrams(OutputStrategy):
             # The better order is the one that got through more variables.
             state = max(earlier, state, key=lambda partial: len(partial.diagram.order))
         return _Progress(state, workspace.table.points(slice(known, None)))
+
+
+class CheapestFirst(Diagrams):
+    """A short pass over many outputs, the thinnest unfinished diagram first, so that hard ones hold up no easy one."""
+
+    def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
+        def width(output: int) -> float:
+            last = workspace.state.get((self.name, output))
+            return last.partial.diagram.decisions / (len(last.partial.diagram.order) + 1) if last else 0
+
+        is_worthwhile = len(workspace.context.outputs) >= _MANY_OUTPUTS
+        return super().run(workspace, sorted(outputs, key=width) if is_worthwhile else [], budget)
 
 
 def order_so_far(workspace: Workspace, output: int) -> list[int]:
