@@ -6,6 +6,7 @@ from nporacle.encodings.gates import Circuits
 from nporacle.encodings.growth import GrowingSpace
 from nporacle.encodings.lists import DecisionLists
 from nporacle.encodings.normal_forms import CNF, DNF
+from nporacle.encodings.programs import Programs
 from nporacle.encodings.spec import parse_class
 from nporacle.encodings.thresholds import Thresholds
 from nporacle.encodings.trees import DecisionTrees
@@ -23,6 +24,7 @@ __all__ = [
     "Encoding",
     "Example",
     "GrowingSpace",
+    "Programs",
     "SizedClass",
     "Thresholds",
     "Universal",

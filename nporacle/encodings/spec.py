@@ -7,6 +7,7 @@ from nporacle.encodings.concept_class import ConceptClass
 from nporacle.encodings.gates import Circuits
 from nporacle.encodings.lists import DecisionLists
 from nporacle.encodings.normal_forms import CNF, DNF
+from nporacle.encodings.programs import Programs
 from nporacle.encodings.thresholds import Thresholds
 from nporacle.encodings.trees import DecisionTrees
 from nporacle.errors import UsageError, unknown_name
@@ -14,7 +15,9 @@ from nporacle.runtime.loader import Parts
 
 __all__ = ["CLASSES", "parse_class"]
 
-CLASSES: dict[str, Any] = {kind.name: kind for kind in (DNF, CNF, Circuits, DecisionTrees, DecisionLists, Thresholds)}
+CLASSES: dict[str, Any] = {
+    kind.name: kind for kind in (DNF, CNF, Circuits, DecisionTrees, DecisionLists, Thresholds, Programs)
+}
 
 
 def parse_class(spec: str) -> ConceptClass:
@@ -30,7 +33,7 @@ def parse_class(spec: str) -> ConceptClass:
         is_import = len(parts) == 1 and parts[0].isidentifier() and ":" in spec
         return Parts("concept class", "classes", ConceptClass, CLASSES).find(spec if is_import else name)
     kind = CLASSES[name.lower()]
-    defaults = {field.name: field.default for field in fields(kind)}
+    defaults = {field.name: field.default for field in fields(kind) if field.repr}
     values: dict[str, int] = {}
     for part in parts:
         option, _, value = (next(iter(defaults)), "", part) if part.isdecimal() else part.lower().partition("=")
