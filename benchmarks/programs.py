@@ -27,16 +27,16 @@ PROGRAMS = (
 
 def is_equivalent(text: str, words: list[str], circuit: npo.Circuit) -> bool:
     with TemporaryDirectory() as folder:
-        source, learned = Path(folder, "source.v"), npo.write_circuit(circuit, Path(folder, "learned.aig"))
+        source, learned = Path(folder, "source.v"), npo.write_circuit(circuit, Path(folder, "learned.blif"))
         verilog = text.replace("0x", "32'h")
         source.write_text(
             f"module m(input [31:0] {', '.join(words)}, output [31:0] z); assign z = {verilog}; endmodule"
         )
         subprocess.run(
-            ["yosys", "-q", "-p", f"read_verilog {source}; synth; aigmap; write_aiger {folder}/s.aig"], check=True
+            ["yosys", "-q", "-p", f"read_verilog {source}; synth; aigmap; write_blif {folder}/s.blif"], check=True
         )
         verdict = subprocess.run(
-            ["berkeley-abc", "-c", f"cec -n {folder}/s.aig {learned}"], capture_output=True, check=True
+            ["berkeley-abc", "-c", f"cec {folder}/s.blif {learned}"], capture_output=True, check=True
         )
     return b"Networks are equivalent" in verdict.stdout
 

@@ -58,7 +58,7 @@ class Store:
         return 2 * self._levels[variable] + 2
 
     def and_(self, a: int, b: int) -> int:
-        return self._apply(a, b, 0)
+        return 0 if a == 0 or b == 0 else a ^ b ^ 1 if a == 1 or b == 1 else self._apply(a, b, 0)
 
     def xor(self, a: int, b: int) -> int:
         return self._apply(a, b, 1)

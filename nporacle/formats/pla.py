@@ -7,7 +7,7 @@ import numpy as np
 
 from nporacle.circuits import FALSE, Circuit, Signal
 from nporacle.circuits.bits import pack_rows
-from nporacle.circuits.covers import sum_of_products
+from nporacle.diagrams.covers import sum_of_products
 from nporacle.errors import InputError
 from nporacle.formats.gates import cube
 from nporacle.formats.names import Namespace, Spelling, numbered, original_names

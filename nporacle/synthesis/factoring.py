@@ -3,8 +3,8 @@
 from collections import Counter
 
 from nporacle.circuits import FALSE, TRUE, Circuit, Signal
-from nporacle.circuits.covers import cover_in_order
 from nporacle.diagrams import Diagram
+from nporacle.diagrams.covers import cover_in_order
 from nporacle.ledger import Ledger
 
 __all__ = ["factor", "factored"]

@@ -8,7 +8,7 @@ import numpy as np
 
 from nporacle.circuits import TRUE, Bits, Circuit
 from nporacle.circuits.answers import AnswerTable
-from nporacle.circuits.covers import own_terms
+from nporacle.diagrams.covers import own_terms
 from nporacle.encodings import ConceptClass
 from nporacle.errors import UsageError
 from nporacle.oracle import Oracles

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from nporacle.circuits import Circuit, Signal
-from nporacle.circuits.covers import sum_of_products
+from nporacle.diagrams.covers import sum_of_products
 
 __all__ = ["shrink"]
 

@@ -1,6 +1,9 @@
 """Two-level covers of a circuit's outputs."""
 
 from nporacle.circuits.circuit import FALSE, TRUE, Circuit, Node, Signal
+from nporacle.diagrams.collapse import collapse, depth_first_order
+from nporacle.diagrams.store import Full
+from nporacle.ledger import Ledger
 
 __all__ = ["Cube", "cover_in_order", "own_terms", "sum_of_products"]
 
@@ -10,7 +13,11 @@ Cube = tuple[tuple[int, bool], ...]
 # Effort is counted in steps, not seconds, so that the same circuit always gives the same cover.
 _STEPS_PER_OUTPUT = 1_000_000
 _STEPS_IN_ALL = 3_000_000
-# Diagram operations recurse once per input.
+# What a failed search is charged for each of the signal's own terms, and the store's steps that count as one.
+_STEPS_PER_CUBE, _STORE_STEPS = 256, 8
+# With a few inputs, room for this many nodes for each row of the truth table is enough.
+_FIRST_NODES = 64
+# The recursion goes one level deeper for each input.
 _MAX_SUPPORT = 500
 
 
@@ -26,20 +33,19 @@ def sum_of_products(circuit: Circuit, max_cubes: int) -> dict[Cube, list[int]] |
     >>> sum_of_products(circuit, 10)
     {((0, True), (1, False)): [0]}
     """
-    positions = {signal >> 1: position for position, signal in enumerate(circuit.inputs)}
     own_covers = [own_terms(circuit, signal, max_cubes) for signal in circuit.outputs]
     covers = []
     found: set[Cube] = set()
     steps = _STEPS_IN_ALL
     for signal, own in zip(circuit.outputs, own_covers, strict=True):
-        diagram = _Diagram(min(steps, _STEPS_PER_OUTPUT))
         try:
-            cubes = diagram.irredundant_cover(circuit, signal, positions, max_cubes if own is None else len(own))
-        except _TooLarge:
+            most = max_cubes if own is None else len(own)
+            primes = _Primes(circuit, signal, None, most, min(steps, _STEPS_PER_OUTPUT))
+            cubes, steps = primes.cubes(), steps - primes.steps
+        except Full:
             if own is None:
                 return None
-            cubes = own
-        steps -= diagram.steps
+            cubes, steps = own, steps - min(_STEPS_PER_OUTPUT, _STEPS_PER_CUBE * len(own))
         covers.append(cubes)
         found.update(cubes)
         if len(found) > max_cubes and None in own_covers:
@@ -52,10 +58,9 @@ def sum_of_products(circuit: Circuit, max_cubes: int) -> dict[Cube, list[int]] |
 
 def cover_in_order(circuit: Circuit, signal: Signal, order: list[int], max_cubes: int, steps: int) -> list[Cube] | None:
     """One signal's irredundant cover, on a diagram in this order of the inputs that it reads. None past a limit."""
-    positions = {circuit.inputs[position] >> 1: position for position in order}
     try:
-        return _Diagram(steps).irredundant_cover(circuit, signal, positions, max_cubes, list(positions))
-    except _TooLarge:
+        return _Primes(circuit, signal, order, max_cubes, steps).cubes()
+    except Full:
         return None
 
 
@@ -96,107 +101,52 @@ def _conjuncts(circuit: Circuit, root: Signal) -> list[Signal]:
     return found
 
 
-class _TooLarge(Exception):
-    pass
-
-
 # A cover as a shared tree: its number of cubes, a level, and the covers under that input's negation, under the input,
 # and free of it. The two leaves are the empty cover and the empty cube.
 _Cover = tuple[int, int, tuple["_Cover", ...]]
 
 
-class _Diagram:
-    """A reduced ordered decision diagram. Edges are numbered as signals are, and no low edge is negated."""
+class _Primes:
+    """Minato and Morreale's recursion, on one signal's diagram. Raises `Full` past `max_cubes` or about `steps`."""
 
-    def __init__(self, max_steps: int) -> None:
-        self.steps, self._max_steps = 0, max_steps
-        self._nodes = [(_MAX_SUPPORT, FALSE, FALSE)]
-        self._edges: dict[tuple[int, int, int], int] = {}
-        self._ands: dict[tuple[int, int], int] = {}
+    def __init__(self, circuit: Circuit, signal: Signal, order: list[int] | None, max_cubes: int, steps: int) -> None:
+        cone = Circuit(len(circuit.inputs))
+        cone.add_outputs(cone.include(circuit, cone.inputs, [signal]))
+        self._order, self._max_cubes = order or depth_first_order(cone), max_cubes
+        if len(self._order) > _MAX_SUPPORT or steps <= 0:
+            raise Full
+        self._store, roots = collapse(cone, self._order, min(steps, _FIRST_NODES << len(self._order)), Ledger())
+        self._and, self._function, self._most_steps = self._store.and_, int(roots[0]), steps
         self._covers: dict[tuple[int, int], tuple[int, _Cover]] = {}
 
-    def irredundant_cover(
-        self, circuit: Circuit, root: Signal, positions: dict[int, int], max_cubes: int, order: list[int] | None = None
-    ) -> list[Cube]:
-        order = order or self._input_order(circuit, root)
-        if len(order) > _MAX_SUPPORT:
-            raise _TooLarge
-        edges = {0: FALSE} | {node: self._node(level, FALSE, TRUE) for level, node in enumerate(order)}
-        for node in circuit.gates_under([root]):
-            a, b = (edges[fanin >> 1] ^ (fanin & 1) for fanin in (circuit.left[node], circuit.right[node]))
-            is_xor = circuit.kinds[node] is Node.XOR
-            edges[node] = self._or(self._and(a, b ^ 1), self._and(a ^ 1, b)) if is_xor else self._and(a, b)
-        function = edges[root >> 1] ^ (root & 1)
+    @property
+    def steps(self) -> int:
+        return self._store.steps // _STORE_STEPS + len(self._covers)
+
+    def cubes(self) -> list[Cube]:
         cubes = []
-        pending: list[tuple[_Cover, Cube]] = [(self._cover(function, function, max_cubes)[1], ())]
+        pending: list[tuple[_Cover, Cube]] = [(self._cover(self._function, self._function)[1], ())]
         while pending:
             (count, level, parts), literals = pending.pop()
             if parts:
-                position = positions[order[level]]
+                position = self._order[level]
                 extended = ((*literals, (position, False)), (*literals, (position, True)), literals)
                 pending += zip(parts, extended, strict=True)
             elif count:
                 cubes.append(tuple(sorted(literals)))
         return cubes
 
-    def _input_order(self, circuit: Circuit, root: Signal) -> list[int]:
-        """Depth-first order, which keeps the inputs of one subcircuit together."""
-        order, seen, pending = [], {0}, [root >> 1]
-        while pending:
-            node = pending.pop()
-            if node not in seen:
-                self._step()
-                seen.add(node)
-                if circuit.kinds[node] is Node.INPUT:
-                    order.append(node)
-                else:
-                    pending += (circuit.right[node] >> 1, circuit.left[node] >> 1)
-        return order
-
-    def _step(self) -> None:
-        self.steps += 1
-        if self.steps > self._max_steps:
-            raise _TooLarge
-
-    def _node(self, level: int, low: int, high: int) -> int:
-        if low == high:
-            return low
-        negated = low & 1
-        key = (level, low ^ negated, high ^ negated)
-        edge = self._edges.get(key)
-        if edge is None:
-            edge = self._edges[key] = 2 * len(self._nodes)
-            self._nodes.append(key)
-        return edge ^ negated
-
     def _split(self, a: int, b: int) -> tuple[int, int, int, int, int]:
         """The top level of two functions, and the low and high cofactors of each."""
-        self._step()
-        level_a, a0, a1 = self._nodes[a >> 1]
-        level_b, b0, b1 = self._nodes[b >> 1]
-        if level_a < level_b:
-            return level_a, a0 ^ (a & 1), a1 ^ (a & 1), b, b
-        if level_b < level_a:
-            return level_b, a, a, b0 ^ (b & 1), b1 ^ (b & 1)
-        return level_a, a0 ^ (a & 1), a1 ^ (a & 1), b0 ^ (b & 1), b1 ^ (b & 1)
-
-    def _and(self, a: int, b: int) -> int:
-        if a > b:
-            a, b = b, a
-        if a == FALSE or a == b ^ 1:
-            return FALSE
-        if a in (TRUE, b):
-            return b
-        result = self._ands.get((a, b))
-        if result is None:
-            level, a0, a1, b0, b1 = self._split(a, b)
-            result = self._ands[a, b] = self._node(level, self._and(a0, b0), self._and(a1, b1))
-        return result
+        (level_a, a0, a1), (level_b, b0, b1) = self._store.nodes[a >> 1].tolist(), self._store.nodes[b >> 1].tolist()
+        a0, a1 = (a0 ^ (a & 1), a1 ^ (a & 1)) if level_a <= level_b else (a, a)
+        b0, b1 = (b0 ^ (b & 1), b1 ^ (b & 1)) if level_b <= level_a else (b, b)
+        return min(level_a, level_b), a0, a1, b0, b1
 
     def _or(self, a: int, b: int) -> int:
         return self._and(a ^ 1, b ^ 1) ^ 1
 
-    def _cover(self, lower: int, upper: int, max_cubes: int) -> tuple[int, _Cover]:
+    def _cover(self, lower: int, upper: int) -> tuple[int, _Cover]:
         """A function between `lower` and `upper`, and its irredundant cover."""
         if lower == FALSE:
             return FALSE, (0, 0, ())
@@ -204,13 +154,14 @@ class _Diagram:
             return TRUE, (1, 0, ())
         if (lower, upper) not in self._covers:
             level, lower0, lower1, upper0, upper1 = self._split(lower, upper)
-            low, low_cover = self._cover(self._and(lower0, upper1 ^ 1), upper0, max_cubes)
-            high, high_cover = self._cover(self._and(lower1, upper0 ^ 1), upper1, max_cubes)
+            low, low_cover = self._cover(self._and(lower0, upper1 ^ 1), upper0)
+            high, high_cover = self._cover(self._and(lower1, upper0 ^ 1), upper1)
             uncovered = self._or(self._and(lower0, low ^ 1), self._and(lower1, high ^ 1))
-            both, both_cover = self._cover(uncovered, self._and(upper0, upper1), max_cubes)
+            both, both_cover = self._cover(uncovered, self._and(upper0, upper1))
             count = low_cover[0] + high_cover[0] + both_cover[0]
-            if count > max_cubes:
-                raise _TooLarge
-            function = self._node(level, self._or(low, both), self._or(high, both))
+            if count > self._max_cubes or self.steps > self._most_steps:
+                raise Full
+            select = self._store.variable(self._order[level])
+            function = self._or(self._or(self._and(select ^ 1, low), self._and(select, high)), both)
             self._covers[lower, upper] = function, (count, level, (low_cover, high_cover, both_cover))
         return self._covers[lower, upper]

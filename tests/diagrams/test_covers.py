@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nporacle.circuits import Circuit, all_points
-from nporacle.circuits.covers import sum_of_products
+from nporacle.diagrams.covers import sum_of_products
 from tests.support import random_circuit
 
 POINTS = all_points(6)
