@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from nporacle.engine.finishing import Finisher
-from nporacle.engine.schedule import LONG_BUDGET
 from nporacle.engine.strategy import OutputStrategy, Stage
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.base import Context, Learned, Status
@@ -13,6 +12,8 @@ from nporacle.runtime.loader import part_name
 
 __all__ = ["run_schedule"]
 
+# A stage with this budget may take minutes, so what is solved is simplified before it.
+_LONG_BUDGET = 1 << 24
 _EXHAUSTED = "Some outputs have no decision diagram, cover or automaton small enough to be learned."
 
 
@@ -30,7 +31,7 @@ def run_schedule(context: Context, schedule: Sequence[Stage]) -> Iterator[Learne
             if not (outputs := workspace.unsolved()):
                 break
             # A deadline or Ctrl-C leaves no time to finish.
-            if budget >= LONG_BUDGET:
+            if budget >= _LONG_BUDGET:
                 yield from map(credited, finisher.finish())
             for solved in strategy.run(workspace, outputs, budget):
                 winners |= dict.fromkeys(solved.learned.outputs, part_name(strategy))

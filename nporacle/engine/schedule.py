@@ -9,10 +9,7 @@ from nporacle.engine.strategies.table import Table
 from nporacle.engine.strategies.words.stages import EARLY, LATE
 from nporacle.engine.strategy import Stage
 
-__all__ = ["LONG_BUDGET", "default_schedule"]
-
-LONG_BUDGET = 1 << 24
-"""A stage with this budget may take minutes, so what is solved is simplified before it."""
+__all__ = ["default_schedule"]
 
 
 def default_schedule(inputs: int) -> list[Stage]:
