@@ -5,6 +5,7 @@ node is right modulo 2 to that width, and so that the width holds the exact valu
 right.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -40,6 +41,8 @@ class _Context:
     """Nodes that Verilog computes at one width."""
 
     signed: bool
+    kept_width: float
+    """How many low bits of the value matter."""
     missing_width: int = 0
     """The width that it needs and that no leaf has, until some constant has been given it."""
 
@@ -71,15 +74,22 @@ class Printer:
         """A leaf or a condition, where its surroundings do not set its width."""
         return self._together([expression], 0, is_exact=False)[0]
 
-    def _together(self, roots: Sequence[Expression], width: int, is_exact: bool) -> list[_Text]:
+    def _together(self, roots: list[Expression], width: int, is_exact: bool) -> list[_Text]:
         members = [member for root in roots for member in _members(root)]
-        exact = [node.arguments[0] for node in members if isinstance(node, Operation) and node.operator == ">>"]
+        shifts = [node for node in members if isinstance(node, Operation) and node.operator == ">>"]
+        kept = math.inf if shifts or is_exact else width
+        if shifts == roots and not is_exact and isinstance(amount := shifts[0].arguments[1], Constant):
+            # Whatever a last shift brings in at the top falls outside the target.
+            if width + amount.value <= width_of(*bounds(shifts[0].arguments[0])):
+                shifts, kept = [], width + amount.value
+        exact = [shift.arguments[0] for shift in shifts]
         ranges = [bounds(node) for node in [*exact, *(roots if is_exact else ())]]
         signed = any(low < 0 for low, _ in ranges) or any(getattr(node, "signed", False) for node in members)
         needed = max((width_of(min(low, -signed), high) for low, high in ranges), default=0)
+        needed = max(needed, 0 if math.isinf(kept) else int(kept))
         masks = {each for node in members if getattr(node, "operator", "") in _BITWISE for each in _members(node)}
         natural = max(width, *(_own_width(node, signed, node in masks) for node in members))
-        context = _Context(signed, needed if needed > natural else 0)
+        context = _Context(signed, kept, needed if needed > natural else 0)
         if context.missing_width and not any(isinstance(node, Constant) for node in members):
             roots = [_with_constant(roots[0]), *roots[1:]]
         return [self._node(root, context) for root in roots]
@@ -89,7 +99,8 @@ class Printer:
             return _number(node.value, context, in_hex)
         if not isinstance(node, Operation) or node.operator in (*CONDITIONS, "concat"):
             text, level = self._unsigned(node)
-            if getattr(node, "signed", False):
+            is_wide = isinstance(node, Operand | Reference) and node.width >= context.kept_width
+            if getattr(node, "signed", False) or (context.signed and is_wide):
                 return f"$signed({text})", _LEAF
             return (f"$signed({{1'b0, {text}}})", _LEAF) if context.signed else (text, level)
         operator, arguments = node.operator, node.arguments
@@ -135,7 +146,7 @@ class Printer:
             return "!" + _within(self._alone(arguments[0]), _LEAF), _UNARY
         level = _PRECEDENCE[operator]
         if operator in COMPARISONS:
-            return f" {operator} ".join(_within(side, 8) for side in self._together(arguments, 0, True)), level
+            return f" {operator} ".join(_within(side, 8) for side in self._together(list(arguments), 0, True)), level
         sides = [self._alone(argument) for argument in arguments]
         chained = [isinstance(argument, Operation) and argument.operator == operator for argument in arguments]
         return f" {operator} ".join(_within(s, level if c else 6) for s, c in zip(sides, chained, strict=True)), level
@@ -163,7 +174,7 @@ def _own_width(node: Expression, signed: bool, may_be_mask: bool) -> int:
         bits = abs(node.value).bit_length() + signed
         # A mask is written with just the bits that it has.
         return bits if may_be_mask and abs(node.value) >= _LEAST_HEX else max(bits, _UNSIZED)
-    return 0 if isinstance(node, Operation) else node.width + (signed and not node.signed)
+    return 0 if isinstance(node, Operation) else node.width
 
 
 def _number(value: int, context: _Context, in_hex: bool) -> _Text:

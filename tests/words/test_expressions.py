@@ -66,7 +66,9 @@ def random_words(rng, count):
         width = int(rng.choice([1, 4, 9, 33, 45]))
         bits = tuple(2 * (first + place) + int(index % 5 == 0 and rng.integers(2)) for place in range(width))
         aliases = (*words[-1].output_aliases, Alias(f"y{index}", bits)) if words else (Alias("y0", bits),)
-        words.append(Word(bits, random_expression(rng, 3, words[:4]), f"y{index}", ALIASES, aliases))
+        expression = random_expression(rng, 3, words[:4])
+        expression = apply(">>", expression, int(rng.integers(1, 40))) if index % 4 == 1 else expression
+        words.append(Word(bits, expression, f"y{index}", ALIASES, aliases))
         first += width
     return words
 

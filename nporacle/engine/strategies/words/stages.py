@@ -1,11 +1,12 @@
 """Where the word strategies stand in the schedule."""
 
+from nporacle.engine.strategies.words.strategy import Words
 from nporacle.engine.strategy import Stage
 
 __all__ = ["EARLY", "LATE"]
 
-EARLY: tuple[Stage, ...] = ()
+EARLY: tuple[Stage, ...] = (Stage(Words(), 1 << 18),)
 """After the truth table, and before any decision diagram."""
 
-LATE: tuple[Stage, ...] = ()
+LATE: tuple[Stage, ...] = (Stage(Words(is_patient=True), 1 << 19),)
 """For the outputs that have no small diagram."""

@@ -1,0 +1,1 @@
+"""The formula of an output word, once its operands are known."""

@@ -1,0 +1,68 @@
+"""The formula of a single output: a flag of a known word, a test of some bits, or comparisons."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nporacle.engine.strategies.words.formulas.cases import by_cases
+from nporacle.engine.strategies.words.formulas.conditions import condition
+from nporacle.engine.strategies.words.formulas.cubes import LEAST_CUBE, cube_around, cube_condition, touched
+from nporacle.engine.strategies.words.formulas.parities import affine_outputs, parity_of
+from nporacle.engine.strategies.words.formulas.quantities import operands_of
+from nporacle.engine.strategies.words.formulas.question import RARE, Answerer, Question
+from nporacle.engine.strategies.words.formulas.ranges import Evidence, find_range
+from nporacle.engine.strategies.words.probe import UNIFORM_POINTS, Sample
+from nporacle.words import Expression, Word, apply
+
+__all__ = ["flag"]
+
+_MOST_REFERENCES = 3
+# With this few operands in all, none is left out for seeming not to matter: a carry-in seldom shows.
+_FEW_OPERANDS = 4
+
+
+def flag(question: Question, known: Sequence[Word], answer: Answerer) -> Expression | None:
+    """A formula for a word of one bit, which has both values in the pool."""
+    probe, (bit,) = question.probe, question.code
+
+    def truth(sample: Sample) -> np.ndarray:
+        return sample.labels[:, bit >> 1] ^ bool(bit & 1)
+
+    numbers = [word for word in known if word.width > 1]
+    simple = [*([parity_of(probe, bit)] if affine_outputs(probe)[bit >> 1] else []), *_flags_of(numbers)]
+    if (found := next(filter(question.fits, simple), None)) is not None:
+        return found
+    holds, operands = truth(question.pool), list(question.operands)
+    value = 2 * holds[:UNIFORM_POINTS].sum() < UNIFORM_POINTS
+    if (holds[:UNIFORM_POINTS] == value).sum() <= 4 * RARE:
+        # Uniform points say little about a flag that seldom has this value.
+        point = question.pool.points[(holds == value).argmax()]
+        cube = cube_around(probe, lambda sample: truth(sample) == value, point, question.layout)
+        found, involved = cube_condition(cube, question.layout), touched(cube, question.layout)
+        found = found if value else apply("!", found)
+        if len(cube) >= LEAST_CUBE and sum(each.width > 3 for each in involved) <= 1 and question.fits(found):
+            return found
+        operands += involved
+    if len(question.layout) <= _FEW_OPERANDS:
+        operands += [operand for operand in question.layout if not probe.fixed.keys() >= set(operand.inputs)]
+    read = {position for operand in operands for position in operand.inputs} | probe.fixed.keys()
+    related = []
+    for word in numbers:
+        leaves = operands_of(word.expression)
+        if any(read >= set(leaf.inputs) for leaf in leaves) and all(read >= set(f.inputs) or f.width < 3 for f in leaves):
+            related.append(word.reference())
+            operands += touched({at: True for leaf in leaves for at in leaf.inputs if at not in probe.fixed}, question.layout)
+    operands = [operand for operand in question.layout if operand in operands]
+    evidence = Evidence(probe, truth, question.pool)
+    if not question.nesting:
+        return find_range(evidence, operands) if operands else None
+    return condition(evidence, operands, related[-_MOST_REFERENCES:], lambda: by_cases(question, answer))
+
+
+def _flags_of(words: Sequence[Word]) -> Iterator[Expression]:
+    """Zero and parity, with and without the top bit, which may be a carry."""
+    for word in words:
+        for value in (word.reference(), replace(word.reference(), width=word.width - 1)):
+            yield from (apply("==", value, 0), apply("!=", value, 0))
+            yield from (apply("parity", value), apply("!", apply("parity", value)))

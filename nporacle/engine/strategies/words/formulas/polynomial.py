@@ -1,0 +1,144 @@
+"""Integer polynomials whose variables are words, and short expressions for them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations, product
+from math import prod
+from typing import TypeAlias
+
+from nporacle.words import Constant, Evaluator, Expression, Operand, Operation, Reference, apply
+from nporacle.words.evaluation import Numbers, centred
+from nporacle.words.expression import fold, signed_sum
+
+__all__ = ["Leaf", "Monomial", "Polynomial", "collect", "expand", "factored", "monomial_values", "reduced", "substitute", "times"]
+
+Leaf: TypeAlias = Expression
+"""A variable: an operand, a known word, or a wrapped part."""
+Monomial: TypeAlias = tuple[Leaf, ...]
+Polynomial: TypeAlias = Mapping[Monomial, int]
+
+# A multiplier costs about this many adders.
+_PRODUCT_COST = 10
+# Sums are tried as factors only in polynomials of this few variables.
+_MOST_FACTOR_VARIABLES = 8
+
+
+def _rank(leaf: Leaf) -> tuple[int, int, int, bool, str]:
+    if isinstance(leaf, Operand):
+        return 2, min(leaf.bits), leaf.width, leaf.signed, ""
+    return (0, min(leaf.outputs), leaf.width, leaf.signed, "") if isinstance(leaf, Reference) else (1, 0, 0, False, repr(leaf))
+
+
+def collect(terms: Iterable[tuple[Monomial, int]]) -> Polynomial:
+    total: dict[Monomial, int] = {}
+    for monomial, factor in terms:
+        key = tuple(sorted(monomial, key=_rank))
+        total[key] = total.get(key, 0) + factor
+    order = sorted(total, key=lambda monomial: (-len(monomial), [_rank(leaf) for leaf in monomial]))
+    return {monomial: total[monomial] for monomial in order if total[monomial]}
+
+
+def reduced(polynomial: Polynomial, width: int) -> Polynomial:
+    """With small coefficients modulo 2 to the `width`. One that fills the word is unsigned, as it was likely typed."""
+    least = -(1 << max(width - 8, 16))
+    factors = ((monomial, centred(factor, width)) for monomial, factor in polynomial.items())
+    return collect((monomial, factor + (1 << width if factor < least else 0)) for monomial, factor in factors)
+
+
+def times(left: Polynomial, right: Polynomial) -> Polynomial:
+    return collect((a + b, x * y) for a, x in left.items() for b, y in right.items())
+
+
+def substitute(polynomial: Polynomial, leaf: Leaf, value: Polynomial) -> Polynomial:
+    terms: list[tuple[Monomial, int]] = []
+    for monomial, factor in polynomial.items():
+        term: Polynomial = {tuple(other for other in monomial if other != leaf): factor}
+        for _ in range(monomial.count(leaf)):
+            term = times(term, value)
+        terms += term.items()
+    return collect(terms)
+
+
+def monomial_values(evaluate: Evaluator, monomial: Monomial) -> Numbers:
+    return prod(map(evaluate, monomial), start=evaluate(Constant(1)))
+
+
+def expand(expression: Expression) -> Polynomial | None:
+    """The polynomial that an expression of sums and products is."""
+    if not isinstance(expression, Operation):
+        return collect([((), expression.value)]) if isinstance(expression, Constant) else {(expression,): 1}
+    if expression.operator not in ("+", "-", "*", "neg"):
+        return None
+    parts = [part for argument in expression.arguments if (part := expand(argument)) is not None]
+    if len(parts) < len(expression.arguments):
+        return None
+    if expression.operator == "*":
+        return times(*parts)
+    parts[-1] = times(parts[-1], {(): 1 if expression.operator == "+" else -1})
+    return collect(term for part in parts for term in part.items())
+
+
+def factored(polynomial: Polynomial) -> Expression:
+    """An expression with few multiplications: `a*c + b*c - a*d - b*d` becomes `(a + b)*(c - d)`."""
+    return signed_sum(_terms(polynomial))
+
+
+def _terms(polynomial: Polynomial) -> list[tuple[int, Expression]]:
+    best, least = None, _cost(polynomial)
+    for divisor in _divisors(polynomial):
+        quotient, remainder = _divide(polynomial, divisor)
+        cost = _PRODUCT_COST + _cost(divisor) + _cost(quotient) + _cost(remainder) - 1
+        if cost < least and any(quotient):
+            best, least = (divisor, quotient, remainder), cost
+    if best is not None:
+        divisor, quotient, remainder = best
+        inner = _terms(quotient)
+        factor, other = inner[0] if len(inner) == 1 else (1, signed_sum(inner))
+        if len(inner) > 1 and all(each < 0 for each, _ in inner):
+            factor, other = -1, signed_sum([(-each, term) for each, term in inner])
+        return [(factor, apply("*", factored(divisor), other)), *_terms(remainder)]
+    groups: dict[tuple[int, Monomial | None], list[tuple[int, Expression]]] = {}
+    for monomial, factor in polynomial.items():
+        is_shared = monomial and abs(factor) > 1
+        term = fold("*", monomial) if monomial else Constant(1)
+        groups.setdefault((abs(factor), None if is_shared else monomial), []).append((factor, term))
+    return [
+        terms[0] if len(terms) == 1 else (terms[0][0], signed_sum([(f // terms[0][0], term) for f, term in terms]))
+        for terms in groups.values()
+    ]
+
+
+def _cost(polynomial: Polynomial) -> int:
+    return sum(
+        1 + _PRODUCT_COST * (len(monomial) - 1) + (abs(factor) > 1) if monomial else 1
+        for monomial, factor in polynomial.items()
+    )
+
+
+def _divisors(polynomial: Polynomial) -> Iterator[Polynomial]:
+    """Linear polynomials, each with 1 as its first coefficient."""
+    leaves = sorted({leaf for monomial in polynomial if len(monomial) > 1 for leaf in monomial}, key=_rank)
+    if sum(len(monomial) > 1 for monomial in polynomial) * 2 <= len(leaves) > _MOST_FACTOR_VARIABLES:
+        return
+    yield from ({(leaf,): 1} for leaf in leaves)
+    if len(leaves) <= _MOST_FACTOR_VARIABLES:
+        for count in (2, 3):
+            for chosen, signs in product(combinations(leaves, count), product((1, -1), repeat=count - 1)):
+                yield {(leaf,): sign for leaf, sign in zip(chosen, (1, *signs), strict=True)}
+        for monomial, factor in polynomial.items():
+            for leaf, other in (monomial, monomial[::-1]) if len(monomial) == 2 else ():
+                if offset := polynomial.get((other,), 0) // (factor * monomial.count(leaf)):
+                    yield {(leaf,): 1, (): offset}
+
+
+def _divide(polynomial: Polynomial, divisor: Polynomial) -> tuple[Polynomial, Polynomial]:
+    """The quotient, and a remainder that lacks the divisor's first variable."""
+    (leaf,), *_ = divisor
+    quotient: list[tuple[Monomial, int]] = []
+    while step := {
+        monomial[: monomial.index(leaf)] + monomial[monomial.index(leaf) + 1 :]: -factor
+        for monomial, factor in polynomial.items()
+        if leaf in monomial
+    }:
+        quotient += ((monomial, -factor) for monomial, factor in step.items())
+        polynomial = collect([*polynomial.items(), *times(step, divisor).items()])
+    return collect(quotient), polynomial

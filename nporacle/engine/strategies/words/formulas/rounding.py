@@ -1,0 +1,136 @@
+"""A polynomial with its low bits dropped, given its operands.
+
+The word is within one of a polynomial with fractional coefficients. Least squares finds them, on operands that grow
+slowly enough for each fit to tell how often the word wraps in the next sample.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from nporacle.engine.strategies.words.formulas.fitting import monomials, value_of, with_signs, without_signs
+from nporacle.engine.strategies.words.formulas.polynomial import Monomial, Polynomial, collect, monomial_values, reduced
+from nporacle.engine.strategies.words.probe import Code, Probe, Sample
+from nporacle.words import Operand
+from nporacle.words.evaluation import Numbers, centred, spell
+
+__all__ = ["fit_rounded", "simplest"]
+
+_MOST_MONOMIALS = 300
+_FIRST_BITS = 3
+# The last fit takes more points until its coefficients are sure.
+_FINAL_POINTS = (256, 2048, 16384)
+# The spread of a rounding error, and how many such spreads a coefficient may be off.
+_NOISE, _SPREADS = 0.3, 4.5
+_ROUGH = 3
+
+
+def simplest(low: int, high: int) -> int:
+    """The number in this closed range that has the most trailing zeros.
+
+    >>> simplest(-3, 8), simplest(21, 30), simplest(-7, -5)
+    (0, 24, -6)
+    """
+    if low <= 0 <= high:
+        return 0
+    zeros = ((low - 1) ^ high).bit_length() - 1
+    return high >> zeros << zeros
+
+
+def fit_rounded(
+    probe: Probe, code: Code, operands: Sequence[Operand], degree: int, pool: Sample
+) -> Iterator[tuple[Polynomial, int]]:
+    """Polynomials, each with a shift to the right that makes it the word. Its constant fits the pool if any does."""
+    terms = monomials(probe, code, operands, degree, slack=1)
+    if len(terms) > _MOST_MONOMIALS:
+        return
+    widest = max(operand.width for operand in operands)
+    estimate = _Estimate(code, degree * widest + 24, terms)
+    estimate.start(probe, operands)
+    unsigned, step = without_signs(probe, operands), max((len(code) - 5) // degree, 1)
+    for bits in [*range(_FIRST_BITS, widest, step), widest]:
+        points = unsigned.random(3 * len(terms) + 16)
+        for operand in operands:
+            if operand.width > bits:
+                spell(points, operand.bits[bits:], 0)
+        if not estimate.refine(unsigned.ask(points)):
+            return
+    estimate.scaled = dict(with_signs(probe, operands, estimate.polynomial(), estimate.error))
+    for count in _FINAL_POINTS:
+        sample = probe.uniform(max(count, 4 * len(terms)))
+        if (rounded := estimate.rounded(sample)) is None:
+            return
+        polynomial, shift = rounded
+        if (loose := _with_constant(polynomial, shift, code, sample)) is not None:
+            # An operand that adds less than the rounding error shows only in counterexamples.
+            unseen = [operand for operand in operands if (operand,) not in polynomial]
+            variants = [polynomial, *({**polynomial, (operand,): sign} for operand in unseen for sign in (1, -1))]
+            fitting = (_with_constant(variant, shift, code, sample + pool) for variant in variants)
+            yield reduced(next((each for each in fitting if each is not None), loose), len(code) + shift), shift
+            return
+
+
+def _with_constant(polynomial: Polynomial, shift: int, code: Code, sample: Sample) -> Polynomial | None:
+    least = (sample.values(code) << shift) - value_of(sample, polynomial)
+    first = centred(least[0], len(code) + shift)
+    least = first + centred(least - first, len(code) + shift)
+    low, high = least.max(), least.min() + (1 << shift) - 1
+    return collect([*polynomial.items(), ((), simplest(low, high))]) if low <= high else None
+
+
+class _Estimate:
+    """Coefficients, as integers with `precision` bits after the point."""
+
+    def __init__(self, code: Code, precision: int, terms: Sequence[Monomial]) -> None:
+        self._code, self._precision = code, precision
+        self.scaled: dict[Monomial, int] = dict.fromkeys(terms, 0)
+        self._spreads: dict[Monomial, float] = {}
+
+    def polynomial(self) -> Polynomial:
+        return {term: factor or 1 for term, factor in self.scaled.items()}
+
+    def start(self, probe: Probe, operands: Sequence[Operand]) -> None:
+        """Single steps from zero give the linear coefficients, however large."""
+        points = np.repeat(probe.random(1), len(operands) + 1, axis=0)
+        for index, operand in enumerate(operands):
+            spell(points, operand.bits, [int(row == index) for row in range(len(points))])
+        *steps, origin = probe.ask(points).values(self._code)
+        self.scaled[()] = origin << self._precision
+        for operand, value in zip(operands, steps, strict=True):
+            self.scaled[operand,] = centred(value - origin, len(self._code)) << self._precision
+
+    def _residuals(self, sample: Sample, polynomial: Polynomial) -> Numbers:
+        exact = (sample.values(self._code) << self._precision) - value_of(sample, polynomial)
+        return centred(exact, len(self._code) + self._precision)
+
+    def error(self, sample: Sample, polynomial: Polynomial) -> int:
+        """At how many points the polynomial is further from the word than a rough fit can be."""
+        return np.count_nonzero(abs(self._residuals(sample, polynomial)) >> self._precision >= _ROUGH)
+
+    def refine(self, sample: Sample) -> bool:
+        """Whether least squares brings every error down to that of rounding."""
+        columns = np.column_stack([monomial_values(sample.evaluate, term) for term in self.scaled]).astype(float)
+        scales = np.maximum(abs(columns).max(axis=0), 1)
+        inverse = np.linalg.pinv(columns / scales, 1e-10)
+        unit, last = 1 << self._precision, np.inf
+        self._spreads = dict(zip(self.scaled, _NOISE * unit * np.linalg.norm(inverse, axis=1) / scales, strict=True))
+        # One solution gains no more bits than a float has.
+        while (largest := abs(errors := (self._residuals(sample, self.scaled) / unit).astype(float)).max()) < last / 2:
+            for term, change in zip(self.scaled, inverse @ errors / scales, strict=True):
+                self.scaled[term] += int(change * unit)
+            last = largest
+        return bool(largest < 1.25)
+
+    def rounded(self, sample: Sample) -> tuple[Polynomial, int] | None:
+        """The simplest fractions near the coefficients, as numerators and a shift. There is no constant term."""
+        if not self.refine(sample):
+            return None
+        kept = {t: c for t, c in self.scaled.items() if not t or abs(c) > _SPREADS * self._spreads[t]}
+        sparse = _Estimate(self._code, self._precision, ())
+        sparse.scaled = kept
+        if not sparse.refine(sample):
+            sparse = self
+        margins = {term: int(_SPREADS * spread) + 1 for term, spread in sparse._spreads.items()}
+        fractions = {t: simplest(c - margins[t], c + margins[t]) for t, c in sparse.scaled.items() if t}
+        zeros = min([self._precision, *((c & -c).bit_length() - 1 for c in fractions.values() if c)])
+        return collect((term, c >> zeros) for term, c in fractions.items()), self._precision - zeros

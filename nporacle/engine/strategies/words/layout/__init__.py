@@ -1,0 +1,1 @@
+"""Which ports form numbers, in which order and polarity."""

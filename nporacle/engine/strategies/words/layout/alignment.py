@@ -1,0 +1,80 @@
+"""The operands of a word that is no polynomial, once the order of its outputs is known."""
+
+from collections.abc import Collection, Iterator
+from itertools import permutations, product
+
+import numpy as np
+
+from nporacle.circuits import Bits, all_points
+from nporacle.engine.strategies.words.layout.linking import derivatives
+from nporacle.engine.strategies.words.layout.sway import paths
+from nporacle.engine.strategies.words.probe import Code, Probe
+from nporacle.words import Operand
+
+__all__ = ["aligned", "often_doubled"]
+
+_POINTS = 96
+_LEAST_AGREEMENTS = 3
+_WIDEST_SELECTOR = 5
+_MOST_OPERANDS, _MOST_LOW_ORDERS = 6, 36
+_BACKGROUNDS = 8
+# How much a signature's three bits count: the higher ones also feel the products of nearby bits.
+_TRUST = np.array([4, 2, 1])
+
+
+def often_doubled(probe: Probe, code: Code, hinted: Collection[Operand]) -> list[Operand]:
+    """For a word that is a polynomial in some cases: each input is followed by the one that most often doubles it."""
+    table = derivatives(probe, code, _POINTS) & (1 << len(code)) - 1
+    followers: dict[tuple[int, int], list[int]] = {}
+    for position, row in enumerate(table):
+        for entry in enumerate(row):
+            followers.setdefault(entry, []).append(position)
+    counts = np.zeros((len(table), len(table)))
+    for position, row in enumerate(table * 2 & (1 << len(code)) - 1):
+        for entry in enumerate(row):
+            counts[position, followers.get(entry, []) if entry[1] else []] += 1
+    for operand in hinted:
+        counts[operand.inputs[:-1], operand.inputs[1:]] *= 1.5
+    counts += 0.5 * np.eye(len(counts), k=1)
+    runs = [run for run in paths(counts, _LEAST_AGREEMENTS) if table[run].any()]
+    # Two controls can double one another by chance.
+    singles = sorted(position for run in runs if len(run) <= 2 for position in run)
+    operands = [Operand.of(run) for run in runs if len(run) > 2]
+    if not operands or len(singles) > _WIDEST_SELECTOR or len(operands) > 2 * _MOST_OPERANDS:
+        return []
+    # What is left can only be controls.
+    return operands + [Operand.of(singles)] * bool(singles)
+
+
+def aligned(probe: Probe, code: Code) -> Iterator[list[Operand]]:
+    """For a mixed expression: the inputs of each place are matched to those of the middle one by what they do."""
+    changes = (probe.gradient(_POINTS) ^ probe.uniform(_POINTS).labels)[:, :, [bit >> 1 for bit in code]].any(axis=1)
+    levels = [np.flatnonzero(changes.any(axis=1) & (changes.argmax(axis=1) == place)) for place in range(len(code))]
+    count, middle = len(levels[0]), len(code) // 2
+    if not 0 < count <= _MOST_OPERANDS or any(len(level) != count for level in levels):
+        return
+    # The expression treats all places alike, but for the factors of products: so the lowest two hold any value.
+    backgrounds = np.repeat(np.arange(_BACKGROUNDS)[:, None] % 2 == 1, probe.source.inputs, axis=1)
+    low = np.concatenate(levels[:2])
+    backgrounds[2:, low] = probe.random(_BACKGROUNDS - 2)[:, low]
+    patterns, orders = all_points(count), np.array(list(permutations(range(count))))
+
+    def signature(place: int) -> Bits:
+        points = np.repeat(backgrounds[:, None], len(patterns), axis=1)
+        points[:, :, levels[place]] = patterns
+        labels = probe.ask(points.reshape(-1, points.shape[2])).labels[:, [bit >> 1 for bit in code[place : place + 3]]]
+        labels = labels.reshape(_BACKGROUNDS, len(patterns), -1)
+        return labels ^ labels[:, :1]
+
+    model, moves = signature(middle), patterns[:, orders] @ (1 << np.arange(count)[::-1])
+    ranked = []
+    for place in range(len(code)):
+        own = signature(place)[: _BACKGROUNDS if place else 1]
+        bits = min(own.shape[2], model.shape[2])
+        misses = ((own[:, :, None, :bits] != model[: len(own), moves, :bits]) @ _TRUST[:bits]).sum(axis=(0, 1))
+        best = np.argsort(misses, kind="stable")[:_MOST_LOW_ORDERS]
+        ranked.append([(misses[at] / len(own), levels[place][orders[at]]) for at in best])
+    # The lowest places have no carries in, and few factors below them, so their matches are the least sure.
+    for lowest in sorted(product(*ranked[:2]), key=lambda pair: pair[0][0] + pair[1][0])[:_MOST_LOW_ORDERS]:
+        rows = [inputs for _, inputs in (*lowest, *(each[0] for each in ranked[2:]))]
+        yield [Operand.of(column) for column in np.array(rows).T]

@@ -1,0 +1,138 @@
+"""Evidence for the operands of polynomials and comparisons, when the ports' names say nothing."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from nporacle.circuits import Bits
+from nporacle.engine.strategies.words.formulas.fitting import Degree, bit_degree
+from nporacle.engine.strategies.words.layout.linking import Effects, derivatives, higher_effects, link
+from nporacle.engine.strategies.words.layout.thresholds import Crossing, Threshold, threshold_weights
+from nporacle.engine.strategies.words.probe import Code, Probe, Sample
+from nporacle.words import Operand
+from nporacle.words.evaluation import centred
+
+__all__ = ["comparison_weights", "deepened", "polynomial_effects"]
+
+# Effects this small may be those of bits below the dropped ones.
+_FAINT, _FAINT_TRIALS = 8, 384
+# A mean is kept to this many bits after the point, of whose last it may be this many out.
+_MEAN_BITS, _MEAN_SLACK = 8, 56
+_MOST_LOW_CANDIDATES = 12
+
+
+def _trials(degree: Degree) -> int:
+    """A term of higher degree vanishes at more points."""
+    return 2 if degree == Degree(1, True) else 8 + 5 * degree.value
+
+
+def _first_effects(probe: Probe, code: Code, trials: int) -> Effects:
+    return Effects(probe.free, derivatives(probe, code, trials), len(code), 3 if len(code) > 3 else 0)
+
+
+def deepened(probe: Probe, code: Code, others: Sequence[int]) -> Code:
+    """The word, with any of the other outputs that belong below it: a bit of low degree leaves no trace in a chain.
+
+    A bit belongs if more inputs then have exactly twice the effect of another.
+    """
+    if not others or (degree := bit_degree(probe, code)) is None:
+        return code
+    trials = _trials(degree)
+    supports = (probe.gradient(trials) ^ probe.uniform(trials).labels).any(axis=1)
+
+    def exact_links(each: Code) -> int:
+        return len({upper for (_, upper, _), error in _first_effects(probe, each, trials).links.items() if not error})
+
+    active = supports[:, [bit >> 1 for bit in code]].any(axis=1)
+    inside = [output for output in others if supports[:, output].any() and not supports[~active, output].any()]
+    inside = sorted(inside, key=lambda output: supports[:, output].sum())[:_MOST_LOW_CANDIDATES]
+    while options := [(2 * o + negated, *code) for negated in (0, 1) for o in inside if {2 * o, 2 * o + 1}.isdisjoint(code)]:
+        counts = [exact_links(option) for option in options]
+        if max(counts) <= exact_links(code):
+            break
+        code = options[counts.index(max(counts))]
+    return code
+
+
+def polynomial_effects(probe: Probe, code: Code, hinted: Collection[Operand]) -> list[Effects]:
+    """Evidence for the operands of a word that is a polynomial, or none if it is not."""
+    degree = bit_degree(probe, code)
+    if degree is None:
+        return []
+    evidence = [_first_effects(probe, code, _trials(degree))]
+    if not degree.is_exact:
+        evidence += _faint_effects(probe, code, evidence[0], link(evidence, hinted))
+        if degree.value == 1 and any(len(set(row)) > 1 and abs(row).max() > 1 for row in evidence[0].table):
+            return [_mean_effects(probe, code, evidence[0].inputs)]
+    for order in range(2, min(degree.value, 3) + 1):
+        loose = [operand for operand in link(evidence, hinted) if operand.width < 3]
+        if sum(operand.width for operand in loose) >= 3:
+            evidence.append(higher_effects(probe, code, evidence[0].inputs, order))
+    return evidence
+
+
+def _mean_effects(probe: Probe, code: Code, inputs: Sequence[int]) -> Effects:
+    """For a sum with fractional factors: over many points, rounding cancels out."""
+    rows = derivatives(probe, code, _FAINT_TRIALS, inputs)
+    offsets = centred(rows - rows[:, :1], len(code)).sum(axis=1, keepdims=True)
+    means = (rows[:, :1] << _MEAN_BITS) + (offsets << _MEAN_BITS) // _FAINT_TRIALS
+    return Effects(inputs, centred(means, len(code) + _MEAN_BITS), len(code) + _MEAN_BITS, _MEAN_SLACK)
+
+
+def _faint_effects(probe: Probe, code: Code, effects: Effects, operands: Sequence[Operand]) -> Iterator[Effects]:
+    """The places of the inputs that change the word by little more than rounding does."""
+    largest = dict(zip(effects.inputs, abs(effects.table).max(axis=1), strict=True))
+    placed = {position for operand in operands if operand.width > 2 for position in operand.inputs}
+    faint = [position for position in probe.free if position not in placed and largest.get(position, 0) <= _FAINT]
+    heads = [o.inputs[0] for o in operands if o.width > 2 and largest[o.inputs[0]] <= 4 * _FAINT]
+    if not faint or not heads:
+        return
+    steady = [head for head in heads if len(set(effects.table[effects.inputs.index(head)])) == 1]
+    if len(steady) < len(heads):
+        # A factor's low bit has a share of its lowest known bit's effect, which varies with the other factor.
+        rows = derivatives(probe, code, _FAINT_TRIALS, heads + faint).astype(float)
+        known, below = rows[: len(heads)], {head: [(1.0, head)] for head in heads if head not in steady}
+        for position, row in zip(list(faint), rows[len(heads) :], strict=True):
+            slopes = known @ row / (known**2).sum(axis=1)
+            errors = ((row - slopes[:, None] * known) ** 2).mean(axis=1)
+            if heads[best := errors.argmin()] in below and errors[best] < 0.9 * row.var():
+                below[heads[best]].append((slopes[best], position))
+                faint.remove(position)
+        for members in below.values():
+            ranked = sorted(members, key=lambda member: abs(member[0]))
+            yield Effects.of_weights({at: (1 if slope > 0 else -1) << place for place, (slope, at) in enumerate(ranked)})
+    # An addend's low bits decide a carry, which is a comparison.
+    if steady and faint:
+        threshold = threshold_weights(_carries(probe, code, steady[0]), steady + faint, probe.rng, is_whole=False)
+        if threshold is not None:
+            yield Effects.of_weights(threshold.weights)
+
+
+def _carries(probe: Probe, code: Code, head: int) -> Iterator[Crossing]:
+    while True:
+        points = probe.random(1).repeat(2, axis=0)
+        points[1, head] ^= True
+        values = probe.ask(points).values(code)
+        low = int(centred(values[1] - values[0], len(code)) < 0)
+
+        def test(at: Bits, level: int = values[low]) -> Bits:
+            return centred(probe.ask(at).values(code) - level, len(code)) > 0
+
+        yield test, points[low], points[1 - low]
+
+
+def comparison_weights(probe: Probe, output: int, pool: Sample, inputs: list[int]) -> Threshold | None:
+    """The weights of these inputs in an output that compares sums. The pool must hold both of its values."""
+
+    def test(points: Bits) -> Bits:
+        return probe.ask(points).labels[:, output]
+
+    def crossings() -> Iterator[Crossing]:
+        sides = [np.flatnonzero(pool.labels[:, output] == value) for value in (False, True)]
+        for low, high in zip(*(np.resize(side, max(map(len, sides))) for side in sides), strict=True):
+            ends = pool.points[[low, high, low]]
+            ends[2, inputs] = ends[1, inputs]
+            if test(ends[2:])[0]:
+                yield test, ends[0], ends[2]
+
+    return threshold_weights(crossings(), inputs, probe.rng, is_whole=len(inputs) == len(probe.free))

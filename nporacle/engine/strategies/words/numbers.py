@@ -1,0 +1,152 @@
+"""The searches for output words of several bits."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from nporacle.engine.strategies.words.findings import Findings
+from nporacle.engine.strategies.words.formulas.fitting import bit_degree
+from nporacle.engine.strategies.words.formulas.parities import affine_outputs
+from nporacle.engine.strategies.words.layout.alignment import aligned, often_doubled
+from nporacle.engine.strategies.words.layout.carries import carry_order, lengthened, nested_order, voted_order
+from nporacle.engine.strategies.words.layout.chains import find_chains
+from nporacle.engine.strategies.words.layout.effects import deepened, polynomial_effects
+from nporacle.engine.strategies.words.layout.hints import runs
+from nporacle.engine.strategies.words.layout.linking import Effects, link
+from nporacle.engine.strategies.words.layout.routing import selections, shifters
+from nporacle.engine.strategies.words.layout.sway import Sway
+from nporacle.engine.strategies.words.probe import UNIFORM_POINTS, Code
+from nporacle.engine.strategy import Solved
+from nporacle.words import Operand
+
+__all__ = ["named_words", "other_words", "polynomial_words"]
+
+_SHORTEST, _MOST_RUNS = 4, 6
+# How many cubes of which dimension, and the degrees that they show.
+_CUBES, _LARGE_CUBES = (12, 5, (1, 2, 3)), (10, 7, (3, 4, 5))
+# Single flips are asked at about this many points in all, from this few to this many base points.
+_SWAY_QUERIES, _SWAY_POINTS = 600, (6, 24)
+_PATIENT_POINTS, _MANY_POINTS = 48, 96
+_MANY_CARRIES = 5
+_WIDEST_COUNT, _MOST_BITS = 10, 16
+_LEAST_DENSE, _CARRY_RATE = 8, 0.25
+
+
+def named_words(found: Findings) -> Iterator[Solved]:
+    """Buses as the ports' names give them or, if the ports are only numbered, operands as wide as the result."""
+    for code in found.buses if found.hinted else ():
+        if found.is_wanted(code):
+            yield from found.explain(code, found.hinted)
+    inputs, width = found.source.inputs, found.source.outputs
+    if found.is_anonymous and len(found.open) == width >= _SHORTEST and inputs in range(0, _MOST_RUNS * width + 1, width):
+        yield from found.explain(Operand.of(range(width)).bits, runs(inputs, width))
+
+
+def polynomial_words(found: Findings) -> Iterator[Solved]:
+    """Words whose differences vanish. Neither their order nor their operands need be known."""
+    probe = found.probe
+    for count, dimension, degrees in (_CUBES, _LARGE_CUBES):
+        if len(found.open) < 3 or (affine := affine_outputs(probe))[found.open].all():
+            return
+        if dimension > _CUBES[1] and not (found.is_patient or _is_dense(found)):
+            return
+        chains = find_chains(probe.cubes(count, dimension), found.open, degrees)
+        codes = [code for code in chains if not affine[[bit >> 1 for bit in code]].all()]
+        taken = {bit >> 1 for code in codes for bit in code}
+        others = [output for output in found.open if output not in taken]
+        codes = [_completed(found, code, others) for code in codes]
+        codes += [code for code in found.buses if found.is_wanted(code) and code[-1] >> 1 not in taken]
+        evidence = [polynomial_effects(probe, code, found.hinted) for code in codes]
+        found.evidence += [effects for each in evidence for effects in each]
+        for code, own in zip(codes, evidence, strict=True):
+            if own and found.wanted():
+                yield from _as_polynomial(found, code, own)
+                found.ordered += [code] * (found.is_wanted(code) and len(code) >= _SHORTEST)
+
+
+def _as_polynomial(found: Findings, code: Code, evidence: Sequence[Effects]) -> Iterator[Solved]:
+    operands = _operands(found, evidence)
+    # A wide word of many single bits would be no tidy formula.
+    if found.is_patient or len(code) <= _WIDEST_COUNT or sum(operand.width == 1 for operand in operands) <= _MOST_BITS:
+        yield from found.explain(code, operands, is_found=True)
+
+
+def _completed(found: Findings, code: Code, others: list[int]) -> Code:
+    code = deepened(found.probe, code, others)
+    own = [bit >> 1 for bit in code]
+    # Bits that a carry seldom reaches look like parities, or nearly so.
+    if len(code) > _SHORTEST and affine_outputs(found.probe)[[o for o in others if o not in own]].any():
+        return lengthened(Sway(found.probe, list(dict.fromkeys(own + others)), _sway_points(found)), code)
+    return code
+
+
+def _sway_points(found: Findings) -> int:
+    return _PATIENT_POINTS if found.is_patient else int(np.clip(_SWAY_QUERIES // found.source.inputs, *_SWAY_POINTS))
+
+
+def _is_dense(found: Findings) -> bool:
+    """Whether several outputs look like a multiplier's: balanced, and far from any low degree."""
+    cubes = found.probe.cubes(*_CUBES[:2])[:, :, found.open]
+    is_odd, is_balanced = np.logical_xor.reduce(cubes, axis=1).mean(axis=0), abs(cubes.mean(axis=(0, 1)) - 0.5) < 0.2
+    return bool(((is_odd > 0.2) & is_balanced).sum() >= _LEAST_DENSE)
+
+
+def _operands(found: Findings, evidence: Sequence[Effects]) -> list[Operand]:
+    """The operands that all the evidence gives, each cut down to the inputs that this evidence holds."""
+    active = {position for effects in evidence for position in effects.inputs}
+    operands = []
+    for operand in link(found.evidence, found.hinted):
+        if places := [place for place, position in enumerate(operand.inputs) if position in active]:
+            operands.append(Operand(operand.bits[places[0] : places[-1] + 1]))
+    return operands
+
+
+def other_words(found: Findings) -> Iterator[Solved]:
+    """Shifters, minima, and words that are sums in some cases or mixed expressions, from what single flips change."""
+
+    def sway(points: int = _sway_points(found)) -> Sway:
+        return Sway(found.probe, found.open, points)
+
+    while found.ordered:
+        yield from _with_order(found, found.ordered.pop(0))
+    for search in (shifters, selections):
+        for code, operands in search(sway()) if len(found.open) >= _SHORTEST else ():
+            if found.is_wanted(code):
+                yield from found.explain(code, operands)
+    before = None
+    while len(found.open) >= _SHORTEST and before != len(found.open):
+        before = len(found.open)
+        code = carry_order(flips := sway())
+        if len(code) >= _SHORTEST and (degree := bit_degree(found.probe, code)) is not None and degree.value <= 2:
+            evidence = polynomial_effects(found.probe, code, found.hinted)
+            found.evidence += evidence
+            yield from _as_polynomial(found, code, evidence)
+        if before == len(found.open) and (len(code) >= _SHORTEST or flips.carries.max() >= _MANY_CARRIES):
+            code = max(voted_order(sway(_MANY_POINTS)), code, key=len)
+            yield from _with_order(found, code) if len(code) >= _SHORTEST else ()
+    if len(found.open) >= _SHORTEST and any(nested_order(sway())):
+        for code in nested_order(sway(_MANY_POINTS)):
+            yield from _with_order(found, code)
+    for code in found.buses if found.is_patient else ():
+        yield from _with_order(found, code)
+
+
+def _with_order(found: Findings, code: Code) -> Iterator[Solved]:
+    """The operands and formula of a word that is no polynomial."""
+    code = tuple(bit & ~1 for bit in code)
+    if not found.is_wanted(code):
+        return
+    doubled = often_doubled(found.probe, code, found.hinted)
+    # A top bit that is seldom set is a carry flag, which reads better apart.
+    is_carry = found.probe.uniform(UNIFORM_POINTS).labels[:, code[-1] >> 1].mean() < _CARRY_RATE
+    first, last = ([code[:-1], code], []) if is_carry else ([code], [code[:-1]])
+    tries = chain(
+        ((each, doubled, 2) for each in first if doubled),
+        ((code, operands, 0) for operands in aligned(found.probe, code)),
+        ((each, doubled, 2) for each in last if doubled),
+    )
+    for each, operands, nesting in tries:
+        yield from found.explain(each, operands, nesting=nesting)
+        if not found.is_wanted(each):
+            return
