@@ -6,7 +6,7 @@ right.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nporacle.words.expression import (

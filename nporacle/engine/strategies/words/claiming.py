@@ -6,7 +6,14 @@ from itertools import count
 import numpy as np
 
 from nporacle.engine.strategies.words.formulas.merging import multipliers
-from nporacle.engine.strategies.words.formulas.polynomial import Polynomial, collect, expand, factored, reduced, substitute
+from nporacle.engine.strategies.words.formulas.polynomial import (
+    Polynomial,
+    collect,
+    expand,
+    factored,
+    reduced,
+    substitute,
+)
 from nporacle.engine.strategies.words.probe import Code, Sample
 from nporacle.words import Expression, Operand, Operation, Word, apply
 from nporacle.words.expression import Constant, bounds, nodes, width_of
@@ -21,8 +28,15 @@ def is_tidy(expression: Expression) -> bool:
     operations = [node for node in nodes(expression) if isinstance(node, Operation)]
     terms = [each for node in operations if node.operator in ("+", "-", "*") for each in node.arguments]
     bits = {term for term in terms if isinstance(term, Operand) and term.width == 1}
-    is_count = not any(isinstance(term, Constant) and term.value > 2 for node in operations if node.operator == "*" for term in node.arguments)
-    return (len(bits) <= _FEW_BITS and len(operations) <= _MOST_OPERATIONS) or (is_count and multipliers(expression) < len(bits))
+    is_count = not any(
+        isinstance(term, Constant) and term.value > 2
+        for node in operations
+        if node.operator == "*"
+        for term in node.arguments
+    )
+    return (len(bits) <= _FEW_BITS and len(operations) <= _MOST_OPERATIONS) or (
+        is_count and multipliers(expression) < len(bits)
+    )
 
 
 def _unshifted(expression: Expression) -> tuple[Expression, int]:

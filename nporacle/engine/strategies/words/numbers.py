@@ -39,7 +39,11 @@ def named_words(found: Findings) -> Iterator[Solved]:
         if found.is_wanted(code):
             yield from found.explain(code, found.hinted)
     inputs, width = found.source.inputs, found.source.outputs
-    if found.is_anonymous and len(found.open) == width >= _SHORTEST and inputs in range(0, _MOST_RUNS * width + 1, width):
+    if (
+        found.is_anonymous
+        and len(found.open) == width >= _SHORTEST
+        and inputs in range(0, _MOST_RUNS * width + 1, width)
+    ):
         yield from found.explain(Operand.of(range(width)).bits, runs(inputs, width))
 
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nporacle.circuits import Bits
-from nporacle.engine.strategies.words.probe import Sample
 from nporacle.engine.strategies.words.formulas.quantities import Family, Quantity, compared, families, through, total
 from nporacle.engine.strategies.words.formulas.ranges import UNKNOWN, Evidence, find_range, settle_range
 from nporacle.engine.strategies.words.formulas.rounding import simplest
+from nporacle.engine.strategies.words.probe import Sample
 from nporacle.words import Constant, Expression, Operand, Reference, apply
 from nporacle.words.evaluation import numbers, spell
 from nporacle.words.expression import bounds, size
@@ -192,7 +192,9 @@ def _separating(
             cuts = sorted({low, high, *values[(low < values) & (values < high)][:8]})
             for below, above in zip(cuts, cuts[1:], strict=False):
                 constant = simplest(below + 1, above)
-                disorder = _disorder(2 * groups[groups >= 0] + (values >= constant)[groups >= 0], evidence.holds[groups >= 0])
+                disorder = _disorder(
+                    2 * groups[groups >= 0] + (values >= constant)[groups >= 0], evidence.holds[groups >= 0]
+                )
                 finalists.append((disorder - gain + size(total(quantity)), len(finalists), _Atom(quantity, constant)))
     return min(finalists)[2] if finalists else None
 

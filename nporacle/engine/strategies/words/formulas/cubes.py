@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from nporacle.circuits import Bits
-from nporacle.engine.strategies.words.probe import Probe
 from nporacle.engine.strategies.words.formulas.ranges import Truth
+from nporacle.engine.strategies.words.probe import Probe
 from nporacle.words import Constant, Expression, Operand, apply
 from nporacle.words.expression import fold
 

@@ -198,7 +198,9 @@ class _Bank:
                     term = apply("*", self._expression(entry), factor) if factor != 1 else self._expression(entry)
                     offset = int(offsets[0])
                     is_small = modulus - offset < min(1 << 16, modulus // 2)
-                    yield apply("-", term, modulus - offset) if is_small else apply("+", term, offset) if offset else term
+                    yield (
+                        apply("-", term, modulus - offset) if is_small else apply("+", term, offset) if offset else term
+                    )
 
     def peeled(self, target: _Values) -> Iterator[list[Expression]]:
         """Lopsided expressions: a very small one, joined to a match."""

@@ -109,7 +109,9 @@ class Explainer:
             for limits in [(degree.value,), (degree.value + 1, _FEW_TERMS)] * (degree.is_exact and not nearly):
                 for polynomial in fit(probe, code, variables, *limits):
                     # A narrow operand's powers can spell any table, which its bits say more plainly.
-                    if not any(monomial.count(each) > 1 for monomial in polynomial for each in split if each.width == 2):
+                    if not any(
+                        monomial.count(each) > 1 for monomial in polynomial for each in split if each.width == 2
+                    ):
                         yield with_choices(polynomial, self._known, len(code))
             if variables and not nearly and (not degree.is_exact or len(variables) <= _FEW_OPERANDS):
                 for polynomial, shift in fit_rounded(probe, code, variables, degree.value, question.pool):

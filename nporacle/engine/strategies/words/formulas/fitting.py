@@ -19,7 +19,18 @@ from nporacle.engine.strategies.words.probe import Code, Probe, Sample, differen
 from nporacle.words import Operand
 from nporacle.words.evaluation import Numbers, centred, numbers, spell
 
-__all__ = ["SPARE_EQUATIONS", "Degree", "bit_degree", "fit", "fit_nearby", "monomials", "solved", "value_of", "with_signs", "without_signs"]
+__all__ = [
+    "SPARE_EQUATIONS",
+    "Degree",
+    "bit_degree",
+    "fit",
+    "fit_nearby",
+    "monomials",
+    "solved",
+    "value_of",
+    "with_signs",
+    "without_signs",
+]
 
 # Equations beyond the unknowns: a wrong fit survives each with a chance of a half at most.
 SPARE_EQUATIONS = 24
@@ -122,7 +133,9 @@ def with_signs(
     return polynomial
 
 
-def fit(probe: Probe, code: Code, operands: Sequence[Operand], degree: int, most_terms: int = _MOST_MONOMIALS) -> Iterator[Polynomial]:
+def fit(
+    probe: Probe, code: Code, operands: Sequence[Operand], degree: int, most_terms: int = _MOST_MONOMIALS
+) -> Iterator[Polynomial]:
     """Polynomials of this degree at most that the word equals, modulo 2 to its width, on a uniform sample."""
 
     def error(sample: Sample, polynomial: Polynomial) -> int:

@@ -50,9 +50,13 @@ def flag(question: Question, known: Sequence[Word], answer: Answerer) -> Express
     related = []
     for word in numbers:
         leaves = operands_of(word.expression)
-        if any(read >= set(leaf.inputs) for leaf in leaves) and all(read >= set(f.inputs) or f.width < 3 for f in leaves):
+        if any(read >= set(leaf.inputs) for leaf in leaves) and all(
+            read >= set(f.inputs) or f.width < 3 for f in leaves
+        ):
             related.append(word.reference())
-            operands += touched({at: True for leaf in leaves for at in leaf.inputs if at not in probe.fixed}, question.layout)
+            operands += touched(
+                {at: True for leaf in leaves for at in leaf.inputs if at not in probe.fixed}, question.layout
+            )
     operands = [operand for operand in question.layout if operand in operands]
     evidence = Evidence(probe, truth, question.pool)
     if not question.nesting:

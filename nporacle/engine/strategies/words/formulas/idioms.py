@@ -106,7 +106,11 @@ def _decomposed(table: np.ndarray, operands: list[Operand]) -> tuple[int, Expres
         for leaf, off, on in ((operand, low, high), (apply("~", operand), high, low)):
             if not off.any() and on.all():
                 return 1, leaf
-            for operator, other, is_simple in (("&", on, not off.any()), ("|", off, on.all()), ("^", off, (on ^ off).all())):
+            for operator, other, is_simple in (
+                ("&", on, not off.any()),
+                ("|", off, on.all()),
+                ("^", off, (on ^ off).all()),
+            ):
                 if is_simple:
                     count, inner = _decomposed(other, rest)
                     return count + 1, apply(operator, leaf, inner)  # type: ignore[arg-type]

@@ -61,9 +61,15 @@ def choice(selector: Operand, arms: Sequence[Expression]) -> Expression:
         plain, lower, half = apply("case", selector, *arms), Operand(selector.bits[:-1]), len(arms) // 2
         nested = choice(Operand(selector.bits[-1:]), [choice(lower, arms[:half]), choice(lower, arms[half:])])
         costs[plain] = _area(plain) * _WORTH_MERGING, 0
-        costs[nested] = _area(nested) * (_WORTH_MERGING if size(nested) < size(plain) * _WORTH_MERGING else 1), size(nested)
+        costs[nested] = (
+            _area(nested) * (_WORTH_MERGING if size(nested) < size(plain) * _WORTH_MERGING else 1),
+            size(nested),
+        )
     if (shared := _shared(selector, arms)) is not None:
-        costs[shared] = _area(shared) * (_WORTH_MERGING if size(shared) < size(plain) * _WORTH_MERGING else 1), size(shared)
+        costs[shared] = (
+            _area(shared) * (_WORTH_MERGING if size(shared) < size(plain) * _WORTH_MERGING else 1),
+            size(shared),
+        )
     return min(costs, key=lambda option: costs[option])
 
 
@@ -86,7 +92,9 @@ def _shift(selector: Operand, arms: Sequence[Expression]) -> Expression | None:
         weights = [amounts[1 << place] for place in range(selector.width)]
         sums = [sum(w for place, w in enumerate(weights) if value >> place & 1) for value in range(len(arms))]
         if amounts == sums and sorted(amounts) == list(range(len(arms))):
-            return apply(operator, arms[0], Operand(tuple(bit for _, bit in sorted(zip(weights, selector.bits, strict=True)))))
+            return apply(
+                operator, arms[0], Operand(tuple(bit for _, bit in sorted(zip(weights, selector.bits, strict=True))))
+            )
     return None
 
 

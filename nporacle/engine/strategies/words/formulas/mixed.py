@@ -33,7 +33,9 @@ def mixed_expression(question: Question, oracles: Oracles, operations: int = _AN
     """Candidates, the likeliest first. `operations` bounds each half of an expression."""
     if 0 < len(question.operands) <= _MOST_OPERANDS and len(question.code) > 2:
         batches = _batches(question, oracles, operations)
-        yield from islice(chain.from_iterable(distinguish(question, each, oracles) for each in batches), _MOST_CANDIDATES)
+        yield from islice(
+            chain.from_iterable(distinguish(question, each, oracles) for each in batches), _MOST_CANDIDATES
+        )
 
 
 def _batches(question: Question, oracles: Oracles, operations: int) -> Iterator[list[Expression]]:

@@ -9,7 +9,18 @@ from nporacle.words import Constant, Evaluator, Expression, Operand, Operation, 
 from nporacle.words.evaluation import Numbers, centred
 from nporacle.words.expression import fold, signed_sum
 
-__all__ = ["Leaf", "Monomial", "Polynomial", "collect", "expand", "factored", "monomial_values", "reduced", "substitute", "times"]
+__all__ = [
+    "Leaf",
+    "Monomial",
+    "Polynomial",
+    "collect",
+    "expand",
+    "factored",
+    "monomial_values",
+    "reduced",
+    "substitute",
+    "times",
+]
 
 Leaf: TypeAlias = Expression
 """A variable: an operand, a known word, or a wrapped part."""
@@ -25,7 +36,11 @@ _MOST_FACTOR_VARIABLES = 8
 def _rank(leaf: Leaf) -> tuple[int, int, int, bool, str]:
     if isinstance(leaf, Operand):
         return 2, min(leaf.bits), leaf.width, leaf.signed, ""
-    return (0, min(leaf.outputs), leaf.width, leaf.signed, "") if isinstance(leaf, Reference) else (1, 0, 0, False, repr(leaf))
+    return (
+        (0, min(leaf.outputs), leaf.width, leaf.signed, "")
+        if isinstance(leaf, Reference)
+        else (1, 0, 0, False, repr(leaf))
+    )
 
 
 def collect(terms: Iterable[tuple[Monomial, int]]) -> Polynomial:

@@ -56,7 +56,9 @@ def operands_of(expression: Expression) -> list[Operand]:
     """Those that it reads, also through other words."""
     found: list[Operand] = []
     for node in nodes(expression):
-        found += [node] if isinstance(node, Operand) else operands_of(node.expression) if isinstance(node, Reference) else []
+        found += (
+            [node] if isinstance(node, Operand) else operands_of(node.expression) if isinstance(node, Reference) else []
+        )
     return list(dict.fromkeys(found))
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nporacle.engine.strategies.words.probe import Probe, Sample
 from nporacle.engine.strategies.words.formulas.quantities import Family, Quantity, compared, families, steer, total
 from nporacle.engine.strategies.words.formulas.rounding import simplest
+from nporacle.engine.strategies.words.probe import Probe, Sample
 from nporacle.words import Expression, Operand, Reference, apply
 from nporacle.words.expression import bounds, size
 

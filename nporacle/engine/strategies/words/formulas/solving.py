@@ -102,7 +102,11 @@ def _shapes(leaves: Sequence[_Shape], operations: int, mask: int) -> Iterator[_S
         constant, constants, total = unknown(count)
         for (leaf, own, _), (joint, join), (operator, function) in product(leaves, BINARY.items(), BINARY.items()):
             if joint != "-":
-                yield apply(operator, inner, apply(joint, leaf, constant)), function(values, join(own, constants)), total
+                yield (
+                    apply(operator, inner, apply(joint, leaf, constant)),
+                    function(values, join(own, constants)),
+                    total,
+                )
 
 
 def _filled(shape: Expression, values: Sequence[Expression]) -> Expression:

@@ -26,13 +26,19 @@ def with_wrapped_parts(question: Question, known: Sequence[Word]) -> Iterator[Ex
         sums, products = [], []
         for a, b in combinations(leaves, 2):
             if min(a.width, b.width) > 1 and (bits := max(a.width, b.width)) < width:
-                sums += [_wrapped(each, bits, signed) for each in (apply("+", a, b), apply("-", a, b), apply("-", b, a))]
+                sums += [
+                    _wrapped(each, bits, signed) for each in (apply("+", a, b), apply("-", a, b), apply("-", b, a))
+                ]
                 products.append(_wrapped(apply("*", a, b), bits, signed))
         extras: list[list[Expression]] = [[word.reference(signed)] for word in words if word.width < width]
-        extras += [[each] for each in sums + products] + [sums] * (0 < len(sums) and len(leaves) <= _MOST_JOINT_OPERANDS)
+        extras += [[each] for each in sums + products] + [sums] * (
+            len(sums) > 0 and len(leaves) <= _MOST_JOINT_OPERANDS
+        )
         for extra in extras:
             variables = [*leaves, *extra]
-            terms: list[Monomial] = [term for count in range(3) for term in combinations_with_replacement(variables, count)]
+            terms: list[Monomial] = [
+                term for count in range(3) for term in combinations_with_replacement(variables, count)
+            ]
             if polynomial := solved(question.probe.uniform(len(terms) + SPARE_EQUATIONS), question.code, terms):
                 yield factored(polynomial)
 

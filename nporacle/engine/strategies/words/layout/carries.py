@@ -4,7 +4,7 @@ Flipping one input changes a run of a sum's bits. Setting the inputs of the run'
 on makes the run longer, and setting the next ones so that they stop it shows which single output comes next.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 

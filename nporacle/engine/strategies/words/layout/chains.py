@@ -69,7 +69,9 @@ class _Search:
                 return
             chain, carry = pending.pop()
             nexts = self._by_parity.get(_parity(carry), []) if carry.any() or not chain else []
-            nexts = [i for i in nexts if 2 * i not in chain and 2 * i + 1 not in chain and (chain or first in (None, i))]
+            nexts = [
+                i for i in nexts if 2 * i not in chain and 2 * i + 1 not in chain and (chain or first in (None, i))
+            ]
             if not nexts:
                 yield chain
             for index in nexts:
@@ -114,7 +116,11 @@ class _Search:
             spread[[*chain, *(bit ^ 1 for bit in chain)]] = np.inf
             bit = int(spread.argmin())
             # A true carry is a sum of rounding errors, and half as spread as a bit's differences at most.
-            if spread[bit] > self._noise / 3 or abs(earlier[bit]).max() >= self._noise or not self._columns[bit >> 1].any():
+            if (
+                spread[bit] > self._noise / 3
+                or abs(earlier[bit]).max() >= self._noise
+                or not self._columns[bit >> 1].any()
+            ):
                 break
             chain, carry = [bit, *chain], earlier[bit]
         return chain

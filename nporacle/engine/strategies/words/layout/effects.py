@@ -46,7 +46,9 @@ def deepened(probe: Probe, code: Code, others: Sequence[int]) -> Code:
     active = supports[:, [bit >> 1 for bit in code]].any(axis=1)
     inside = [output for output in others if supports[:, output].any() and not supports[~active, output].any()]
     inside = sorted(inside, key=lambda output: supports[:, output].sum())[:_MOST_LOW_CANDIDATES]
-    while options := [(2 * o + negated, *code) for negated in (0, 1) for o in inside if {2 * o, 2 * o + 1}.isdisjoint(code)]:
+    while options := [
+        (2 * o + negated, *code) for negated in (0, 1) for o in inside if {2 * o, 2 * o + 1}.isdisjoint(code)
+    ]:
         counts = [exact_links(option) for option in options]
         if max(counts) <= exact_links(code):
             break
@@ -100,7 +102,9 @@ def _faint_effects(probe: Probe, code: Code, effects: Effects, operands: Sequenc
                 faint.remove(position)
         for members in below.values():
             ranked = sorted(members, key=lambda member: abs(member[0]))
-            yield Effects.of_weights({at: (1 if slope > 0 else -1) << place for place, (slope, at) in enumerate(ranked)})
+            yield Effects.of_weights(
+                {at: (1 if slope > 0 else -1) << place for place, (slope, at) in enumerate(ranked)}
+            )
     # An addend's low bits decide a carry, which is a comparison.
     if steady and faint:
         threshold = threshold_weights(_carries(probe, code, steady[0]), steady + faint, probe.rng, is_whole=False)

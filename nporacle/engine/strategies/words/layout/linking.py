@@ -81,7 +81,7 @@ def higher_effects(probe: Probe, code: Code, inputs: Sequence[int], order: int) 
     for corner in all_points(order - 1):
         base = probe.ask(bases ^ np.isin(blocks, np.flatnonzero(corner)))
         table += (-1) ** int(corner.sum()) * _rises(code, inputs, base, probe.flips(base.points, inputs))
-    valid = blocks[:, inputs].T >= order - 1
+    valid = order - 1 <= blocks[:, inputs].T
     return Effects(inputs, centred(table, len(code)), len(code), 3 << order - 1 if len(code) > 3 else 0, valid)
 
 

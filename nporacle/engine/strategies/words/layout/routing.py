@@ -46,10 +46,15 @@ def shifters(sway: Sway) -> Iterator[tuple[Code, list[Operand]]]:
         return
     places = {output: place for place, output in enumerate(order)}
     # The second bit is never the sign, which goes to several places.
-    distances = {(places[step[order[1]]] - 1) % len(order): c for c, step in steps.items() if step.get(order[1]) in places}
+    distances = {
+        (places[step[order[1]]] - 1) % len(order): c for c, step in steps.items() if step.get(order[1]) in places
+    }
     amount = [distances[1 << bit] for bit in range(len(order).bit_length()) if 1 << bit in distances]
     for outputs in sorted([order, order[::-1]], key=lambda each: -sum(a < b for a, b in pairwise(each))):
-        yield Operand.of(outputs).bits, [Operand.of(sources[output] for output in outputs), *[Operand.of(amount)] * bool(amount)]
+        yield (
+            Operand.of(outputs).bits,
+            [Operand.of(sources[output] for output in outputs), *[Operand.of(amount)] * bool(amount)],
+        )
 
 
 def _longest_path(step: dict[int, int]) -> list[int]:
@@ -100,7 +105,11 @@ def _copied_groups(sway: Sway) -> list[tuple[dict[int, int], list[int]]]:
         return []
     groups: list[tuple[dict[int, int], list[int]]] = []
     for point in range(len(sway.points)):
-        live = {sway.outputs[place]: at for at, place in usual.items() if sizes[at, point] == 1 == sway.changes[at, point, place]}
+        live = {
+            sway.outputs[place]: at
+            for at, place in usual.items()
+            if sizes[at, point] == 1 == sway.changes[at, point, place]
+        }
         if 2 * len(live) < max(len(sway.outputs), 2 * _SHORTEST):
             return []
         group = next((each for each in groups if 2 * len(each[0].items() & live.items()) > len(live)), None)

@@ -149,7 +149,7 @@ def equal_words(holds: Test, point: Bits, inputs: Sequence[int]) -> list[Operand
     """Two operands whose equality this is, from a point where it holds: each flip has one partner that undoes it."""
     loose = [position for position, stays in zip(inputs, holds(_flipped(point, inputs)), strict=True) if not stays]
     pairs = []
-    while LEAST_COMPARED <= len(loose) + 2 * len(pairs) and loose:
+    while len(loose) + 2 * len(pairs) >= LEAST_COMPARED and loose:
         first, *others = loose
         partners = np.flatnonzero(holds(_flipped(point, [first] * len(others), others)))
         if len(partners) != 1:
