@@ -78,10 +78,10 @@ class Printer:
         members = [member for root in roots for member in _members(root)]
         shifts = [node for node in members if isinstance(node, Operation) and node.operator == ">>"]
         kept = math.inf if shifts or is_exact else width
-        if shifts == roots and not is_exact and isinstance(amount := shifts[0].arguments[1], Constant):
+        value, amount = shifts[0].arguments if shifts == roots and not is_exact else (roots[0], None)
+        if isinstance(amount, Constant) and width + amount.value <= width_of(*bounds(value)):
             # Whatever a last shift brings in at the top falls outside the target.
-            if width + amount.value <= width_of(*bounds(shifts[0].arguments[0])):
-                shifts, kept = [], width + amount.value
+            shifts, kept = [], width + amount.value
         exact = [shift.arguments[0] for shift in shifts]
         ranges = [bounds(node) for node in [*exact, *(roots if is_exact else ())]]
         signed = any(low < 0 for low, _ in ranges) or any(getattr(node, "signed", False) for node in members)

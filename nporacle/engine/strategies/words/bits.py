@@ -24,12 +24,14 @@ _LEAST_PARITY = 4
 # A target with more outputs than this, and no words, is control logic: few of its outputs will be comparisons.
 _FEW_OUTPUTS = 8
 _FAILURES = 3
+# Weights that are right nearly everywhere still show the operands.
+_WRONG_SHARE, _MOST_LOOSE_BITS = 0.25, 16
 _USUAL_WIDTHS = (16, 32, 64, 128)
 
 
 def _affine_words(found: Findings) -> list[Word]:
     pool, affine = found.probe.pool([]), affine_outputs(found.probe)
-    words = [Word((2 * output,), parity_of(found.probe, 2 * output)) for output in found.wanted() if affine[output]]
+    words = [Word((2 * output,), parity_of(found.probe, 2 * output)) for output in found.open if affine[output]]
     return [word for word in words if not pool.wrong(word.bits, word.expression).any()]
 
 
@@ -39,16 +41,16 @@ def parities(found: Findings) -> Iterator[Solved]:
     def attempt() -> list[Word]:
         words = _affine_words(found)
         long = [w for w in words if any(getattr(node, "width", 0) >= _LEAST_PARITY for node in nodes(w.expression))]
-        return words if long and len(words) == len(found.wanted()) else long
+        return words if long and len(words) == len(found.open) else long
 
     cubes = found.probe.cubes(4, 5)
-    if (affine_outputs(found.probe) & cubes.any(axis=(0, 1)) & ~cubes.all(axis=(0, 1)))[found.wanted()].any():
+    if (affine_outputs(found.probe) & cubes.any(axis=(0, 1)) & ~cubes.all(axis=(0, 1)))[found.open].any():
         yield from found.settle(attempt)
 
 
 def leftovers(found: Findings) -> Iterator[Solved]:
     """Constants and wires, if they are all that keeps a datapath from being formulas alone."""
-    if found.known and affine_outputs(found.probe)[found.wanted()].all():
+    if any(word.width > 1 for word in found.known) and affine_outputs(found.probe)[found.open].all():
         yield from found.settle(lambda: _affine_words(found))
 
 
@@ -60,7 +62,7 @@ def _copies(found: Findings) -> list[Word]:
             column, reference = labels[:, bit >> 1] ^ bool(bit & 1), replace(word.reference(), low=place, width=1)
             if 0 < column[:UNIFORM_POINTS].sum() < UNIFORM_POINTS:
                 bits |= {column.tobytes(): reference, (~column).tobytes(): apply("!", reference)}
-    columns = {output: labels[:, output].tobytes() for output in found.wanted()}
+    columns = {output: labels[:, output].tobytes() for output in found.open}
     return [Word((2 * output,), bits[column]) for output, column in columns.items() if column in bits]
 
 
@@ -74,13 +76,13 @@ def flags(found: Findings) -> Iterator[Solved]:
     """Over the operands that names, known words or the inputs' order suggest."""
     if found.known:
         yield from found.settle(lambda: _copies(found))
-    in_buses = {bit >> 1 for bus in found.buses for bit in bus if len(found.wanted()) > _FEW_OUTPUTS}
+    in_buses = {bit >> 1 for bus in found.buses for bit in bus if len(found.open) > _FEW_OUTPUTS}
     for operands in (found.hinted, _operands_in_use(found)):
         if any(operand.width > 1 for operand in operands):
-            yield from _each_flag(found, [output for output in found.wanted() if output not in in_buses], operands)
+            yield from _each_flag(found, [output for output in found.open if output not in in_buses], operands)
     inputs = found.source.inputs
     if found.is_anonymous and found.source.outputs <= 3 and not found.known and inputs in _USUAL_WIDTHS:
-        for width, output in product((inputs // 2, inputs), found.wanted()):
+        for width, output in product((inputs // 2, inputs), found.open):
             if output in found.open and len(set(found.probe.pool(runs(inputs, width)).labels[:, output])) > 1:
                 yield from found.explain((2 * output,), runs(inputs, width), nesting=0)
 
@@ -97,31 +99,38 @@ def _each_flag(found: Findings, outputs: Sequence[int], operands: Sequence[Opera
 
 def comparisons(found: Findings) -> Iterator[Solved]:
     """Comparisons whose operands are yet to be found."""
-    if len(found.wanted()) > _FEW_OUTPUTS and not found.is_patient:
+    if len(found.open) > _FEW_OUTPUTS and not found.is_patient:
         return
-    probe, weighed, failures = found.probe, dict[int, Expression](), 0
+    probe, weighed, failures, successes = found.probe, dict[int, Word](), 0, 0
     used = [operand for word in found.known if word.width > 1 for operand in operands_of(word.expression)]
     unused = sorted(set(probe.free) - {position for operand in used for position in operand.inputs})
-    for output in found.wanted():
+    for output in found.open:
         pool = probe.pool([])
         column = pool.labels[:, output]
-        if column.all() or not column.any() or failures > _FAILURES + 2 * len(weighed):
+        if column.all() or not column.any() or failures > _FAILURES + 2 * successes:
             continue
         if len(set(column[:UNIFORM_POINTS])) == 1:
             yield from _equality(found, output, pool.points[(column != column[0]).argmax()], not column[0])
-        weights = comparison_weights(probe, output, pool, unused) if used and unused else None
-        if weights is None and output in found.open:
-            weights = comparison_weights(probe, output, pool, probe.free)
-        if weights is None:
+        if output not in found.open:
+            continue
+        threshold = comparison_weights(probe, output, pool, unused) if used and unused else None
+        if threshold is None and (threshold := comparison_weights(probe, output, pool, probe.free)) is not None:
+            weighed[output] = Word((2 * output,), _comparison(*threshold))
+            if pool.wrong(weighed[output].bits, weighed[output].expression).mean() > _WRONG_SHARE:
+                threshold = weighed.pop(output) and None
+        if threshold is None:
             failures += 1
         else:
-            found.evidence.append(Effects.of_weights(weights.weights))
-            weighed[output] = _comparison(*weights)
-    if weighed:
+            successes += 1
+            found.source.encourage()
+            found.evidence.append(Effects.of_weights(threshold.weights))
+    if successes:
         operands = [*_operands_in_use(found), *link(found.evidence, found.hinted)]
-        yield from _each_flag(found, found.wanted(), operands)
-        for output in weighed.keys() & set(found.open):
-            yield from found.settle(lambda: [Word((2 * output,), weighed.pop(output))] if output in weighed else [])  # noqa: B023
+        if sum(operand.width == 1 for operand in operands) < _MOST_LOOSE_BITS:
+            yield from _each_flag(found, found.open, operands)
+    for output, word in weighed.items():
+        once = iter([[word] * (output in found.open and found.is_worthwhile(word)), []])
+        yield from found.settle(once.__next__)
 
 
 def _comparison(weights: dict[int, int], threshold: int) -> Expression:

@@ -5,7 +5,6 @@ from itertools import count
 
 import numpy as np
 
-from nporacle.engine.strategies.words.formulas.merging import multipliers
 from nporacle.engine.strategies.words.formulas.polynomial import (
     Polynomial,
     collect,
@@ -16,27 +15,9 @@ from nporacle.engine.strategies.words.formulas.polynomial import (
 )
 from nporacle.engine.strategies.words.probe import Code, Sample
 from nporacle.words import Expression, Operand, Operation, Word, apply
-from nporacle.words.expression import Constant, bounds, nodes, width_of
+from nporacle.words.expression import Constant, bounds, width_of
 
-__all__ = ["claim", "is_tidy", "repolarised"]
-
-_FEW_BITS, _MOST_OPERATIONS = 5, 120
-
-
-def is_tidy(expression: Expression) -> bool:
-    """Whether it says more than gates would. Arithmetic on many single bits does only if it counts them."""
-    operations = [node for node in nodes(expression) if isinstance(node, Operation)]
-    terms = [each for node in operations if node.operator in ("+", "-", "*") for each in node.arguments]
-    bits = {term for term in terms if isinstance(term, Operand) and term.width == 1}
-    is_count = not any(
-        isinstance(term, Constant) and term.value > 2
-        for node in operations
-        if node.operator == "*"
-        for term in node.arguments
-    )
-    return (len(bits) <= _FEW_BITS and len(operations) <= _MOST_OPERATIONS) or (
-        is_count and multipliers(expression) < len(bits)
-    )
+__all__ = ["claim", "repolarised"]
 
 
 def _unshifted(expression: Expression) -> tuple[Expression, int]:
@@ -94,7 +75,7 @@ def repolarised(expression: Expression, code: Code) -> Expression:
 
     def cost(each: Polynomial) -> tuple[int, ...]:
         terms = [factor for monomial, factor in each.items() if monomial]
-        signs = sum(leaf.signed for leaf in {leaf for monomial in each for leaf in monomial})
+        signs = len({leaf for monomial in each for leaf in monomial if isinstance(leaf, Operand) and leaf.signed})
         return (len(terms), abs(each.get((), 0)).bit_length() + sum(f < 0 for f in terms), signs)[: 3 if is_free else 1]
 
     best = polynomial

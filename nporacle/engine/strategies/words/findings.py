@@ -3,19 +3,22 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from nporacle.circuits import Bits
+import numpy as np
+
+from nporacle.circuits import Bits, Circuit
 from nporacle.engine.strategies.words.christening import Christener
-from nporacle.engine.strategies.words.claiming import claim, is_tidy, repolarised
+from nporacle.engine.strategies.words.claiming import claim, repolarised
 from nporacle.engine.strategies.words.formulas.explainer import Explainer
 from nporacle.engine.strategies.words.formulas.question import Question
 from nporacle.engine.strategies.words.layout.hints import buses, is_anonymous, partition
 from nporacle.engine.strategies.words.layout.linking import Effects
-from nporacle.engine.strategies.words.probe import Code, Source
+from nporacle.engine.strategies.words.probe import Code, Sample, Source
+from nporacle.engine.strategies.words.worth import is_worth_writing
 from nporacle.engine.strategy import Solved
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.base import Learned, Status
 from nporacle.teachers.interface import Accepted
-from nporacle.words import Expression, Operand, Word, circuit_of
+from nporacle.words import Operand, Word, circuit_of
 
 __all__ = ["Findings"]
 
@@ -29,31 +32,36 @@ class Findings:
         input_names = context.input_names or [f"x{position}" for position in range(teacher.inputs)]
         output_names = context.output_names or [f"y{position}" for position in range(teacher.outputs)]
         self._workspace, self._christener = workspace, Christener(input_names, output_names)
+        self._stand_in = None if workspace.unsolved() else _learned_circuit(workspace)
         # A generator of its own leaves the other strategies' runs as they would have been.
         self.source = Source(self._ask, teacher.inputs, teacher.outputs, context.rng.spawn(1)[0])
         self.probe = self.source.probe({})
-        self.hinted = [Operand(bits) for bits in buses(input_names)]
-        """The operands that names suggest."""
-        self.buses, self.is_anonymous = buses(output_names), is_anonymous(input_names)
-        self.known: list[Word] = []
-        self.evidence: list[Effects] = []
         self.open = list(context.outputs)
         """The outputs that have no formula."""
+        self.hinted = [Operand(bits) for bits in buses(input_names)]
+        """The operands that names suggest."""
+        self.buses = [bus for bus in buses(output_names) if {bit >> 1 for bit in bus} <= set(self.open)]
+        self.is_anonymous = is_anonymous(input_names)
+        self.known: list[Word] = []
+        self.evidence: list[Effects] = []
         self.ordered: list[Code] = []
         """Words whose order is known, and which are no polynomial that is worth writing."""
         self.is_patient = False
-        self._tried: set[tuple[Code, tuple[Operand, ...]]] = set()
+        """Whether no other strategy had an easy time, so that long searches and long formulas are in order."""
+        self._has_buses = any("[" in name for name in input_names)
+        self._failed: set[tuple[Code, tuple[Operand, ...]]] = set()
 
     def _ask(self, points: Bits) -> Bits:
         self._workspace.context.ledger.check_deadline()
-        return self._workspace.context.teacher.membership(points)
+        return (self._stand_in.simulate if self._stand_in else self._workspace.context.teacher.membership)(points)
 
-    def wanted(self) -> list[int]:
-        """The open outputs that no other strategy has solved."""
-        return [output for output in self.open if output not in self._workspace.signals]
+    def is_open(self, code: Code) -> bool:
+        return code[-1] >> 1 in self.open
 
-    def is_wanted(self, code: Code) -> bool:
-        return code[-1] >> 1 in self.open and not self._workspace.signals.keys() >= {bit >> 1 for bit in code}
+    def is_worthwhile(self, word: Word) -> bool:
+        if self.is_patient and self._workspace.signals.keys().isdisjoint(word.outputs[-1:]):
+            return True
+        return is_worth_writing(word, self._has_buses or any(known.width > 1 for known in self.known))
 
     def settle(self, attempt: Callable[[], list[Word]]) -> Iterator[Solved]:
         """Offer what `attempt` finds to the teacher, and have it try again on each counterexample."""
@@ -63,15 +71,20 @@ class Findings:
                 return
             outputs = tuple(output for word in words for output in word.outputs)
             circuit = circuit_of(words, self.source.inputs)
+            if not self._is_gain(circuit, words):
+                return
             answer = workspace.challenge(circuit, outputs)
             if not isinstance(answer, Accepted):
-                self.source.kept += self.source.ask(answer[None])
+                self.source.kept += Sample(answer[None], workspace.context.teacher.membership(answer[None]))
                 continue
+            self.source.encourage()
             self.known += words
             self.open = [output for output in self.open if output not in outputs]
             named = tuple(part for word in words for part in self._christener.christened(word))
             learned = Learned.accepted(outputs, circuit, answer, words=named)
-            proved = {o for each, _ in workspace.solved if each.status is Status.PROVED for o in each.outputs}
+            proved = {
+                o for each in workspace.solved if each.learned.status is Status.PROVED for o in each.learned.outputs
+            }
             if learned.status is not Status.PROVED and proved & set(outputs):
                 # An output that is already proved stays so.
                 places = [place for place, output in enumerate(outputs) if output not in proved]
@@ -80,21 +93,21 @@ class Findings:
                 yield Solved(learned)
             return
 
+    def _is_gain(self, circuit: Circuit, words: Sequence[Word]) -> bool:
+        """Outputs that are all solved change only to a circuit with no more gates of its own."""
+        workspace, outputs = self._workspace, [output for word in words for output in word.outputs]
+        if not workspace.signals.keys() >= set(outputs):
+            return True
+        shared = circuit_of(self.known, self.source.inputs).gates
+        added = circuit_of([*self.known, *words], self.source.inputs).gates - shared
+        return min(added, circuit.gates) <= len(workspace.circuit.gates_under(workspace.signals[o] for o in outputs))
+
     def explain(
-        self,
-        code: Code,
-        operands: Sequence[Operand],
-        *,
-        is_found: bool = False,
-        nesting: int = 2,
-        hunches: Sequence[Expression] = (),
+        self, code: Code, operands: Sequence[Operand], *, is_found: bool = False, nesting: int = 2
     ) -> Iterator[Solved]:
         """Solve the word over these operands, if it has a formula. If `is_found`, its top bits may be mistaken."""
-        layout = partition(operands, self.source.inputs)
-        if (code, layout) in self._tried:
-            return
-        self._tried.add((code, layout))
-        own, oracles = {bit >> 1 for bit in code}, self._workspace.context.oracles
+        layout, oracles = partition(operands, self.source.inputs), self._workspace.context.oracles
+        own = {bit >> 1 for bit in code}
         reserved = {bit >> 1 for bus in self.buses if own.isdisjoint(bit >> 1 for bit in bus) for bit in bus}
 
         def attempt() -> list[Word]:
@@ -102,16 +115,22 @@ class Findings:
             available = set(self.open) - reserved if len(code) > 1 else own
             # Outputs that differ only at rare points are told apart by the formula that fits all the others.
             for each in [replace(question, nesting=0, is_rough=True)] * is_found + [question]:
-                expression = Explainer(self.known, oracles, hunches).answer(each)
-                if expression is None:
-                    continue
-                if not self.is_patient and not is_tidy(expression):
-                    self._tried.remove((code, layout))
-                    return []
-                expression = repolarised(expression, code) if is_found and not self.buses else expression
-                word = claim(expression, code, question.pool, available)
-                if word is not None and (not each.is_rough or word.width >= len(own & available)):
-                    return [word]
+                if (expression := Explainer(self.known, oracles).answer(each)) is not None:
+                    expression = repolarised(expression, code) if is_found and not self.buses else expression
+                    word = claim(expression, code, question.pool, available)
+                    if word is not None and (not each.is_rough or word.width >= len(own & available)):
+                        return [word] * self.is_worthwhile(word)
+            self._failed.add((code, layout))
             return []
 
-        yield from self.settle(attempt)
+        if (code, layout) not in self._failed:
+            yield from self.settle(attempt)
+
+
+def _learned_circuit(workspace: Workspace) -> Circuit:
+    """With every output of the target. Those that are not wanted are 0."""
+    circuit = Circuit(len(workspace.circuit.inputs))
+    signals = np.zeros(workspace.context.teacher.outputs, int)
+    signals[list(workspace.signals)] = circuit.include(workspace.circuit, circuit.inputs, [*workspace.signals.values()])
+    circuit.add_outputs(signals.tolist())
+    return circuit

@@ -22,7 +22,7 @@ from nporacle.words import Operand
 
 __all__ = ["named_words", "other_words", "polynomial_words"]
 
-_SHORTEST, _MOST_RUNS = 4, 6
+_SHORTEST, _MOST_RUNS, _FAILURES = 4, 6, 3
 # How many cubes of which dimension, and the degrees that they show.
 _CUBES, _LARGE_CUBES = (12, 5, (1, 2, 3)), (10, 7, (3, 4, 5))
 # Single flips are asked at about this many points in all, from this few to this many base points.
@@ -35,9 +35,11 @@ _LEAST_DENSE, _CARRY_RATE = 8, 0.25
 
 def named_words(found: Findings) -> Iterator[Solved]:
     """Buses as the ports' names give them or, if the ports are only numbered, operands as wide as the result."""
+    credit = _FAILURES
     for code in found.buses if found.hinted else ():
-        if found.is_wanted(code):
+        if found.is_open(code) and (credit or found.is_patient):
             yield from found.explain(code, found.hinted)
+            credit += -1 if found.is_open(code) else 2
     inputs, width = found.source.inputs, found.source.outputs
     if (
         found.is_anonymous
@@ -57,16 +59,18 @@ def polynomial_words(found: Findings) -> Iterator[Solved]:
             return
         chains = find_chains(probe.cubes(count, dimension), found.open, degrees)
         codes = [code for code in chains if not affine[[bit >> 1 for bit in code]].all()]
+        if any(len(code) > 2 * _SHORTEST and not affine[[bit >> 1 for bit in code[2:6]]].any() for code in codes):
+            found.source.encourage()
         taken = {bit >> 1 for code in codes for bit in code}
         others = [output for output in found.open if output not in taken]
         codes = [_completed(found, code, others) for code in codes]
-        codes += [code for code in found.buses if found.is_wanted(code) and code[-1] >> 1 not in taken]
+        codes += [code for code in found.buses if found.is_open(code) and code[-1] >> 1 not in taken]
         evidence = [polynomial_effects(probe, code, found.hinted) for code in codes]
         found.evidence += [effects for each in evidence for effects in each]
         for code, own in zip(codes, evidence, strict=True):
-            if own and found.wanted():
+            if own and found.open:
                 yield from _as_polynomial(found, code, own)
-                found.ordered += [code] * (found.is_wanted(code) and len(code) >= _SHORTEST)
+                found.ordered += [code] * (found.is_open(code) and len(code) >= _SHORTEST)
 
 
 def _as_polynomial(found: Findings, code: Code, evidence: Sequence[Effects]) -> Iterator[Solved]:
@@ -116,7 +120,7 @@ def other_words(found: Findings) -> Iterator[Solved]:
         yield from _with_order(found, found.ordered.pop(0))
     for search in (shifters, selections):
         for code, operands in search(sway()) if len(found.open) >= _SHORTEST else ():
-            if found.is_wanted(code):
+            if found.is_open(code):
                 yield from found.explain(code, operands)
     before = None
     while len(found.open) >= _SHORTEST and before != len(found.open):
@@ -127,9 +131,11 @@ def other_words(found: Findings) -> Iterator[Solved]:
             found.evidence += evidence
             yield from _as_polynomial(found, code, evidence)
         if before == len(found.open) and (len(code) >= _SHORTEST or flips.carries.max() >= _MANY_CARRIES):
+            found.source.encourage()
             code = max(voted_order(sway(_MANY_POINTS)), code, key=len)
             yield from _with_order(found, code) if len(code) >= _SHORTEST else ()
     if len(found.open) >= _SHORTEST and any(nested_order(sway())):
+        found.source.encourage()
         for code in nested_order(sway(_MANY_POINTS)):
             yield from _with_order(found, code)
     for code in found.buses if found.is_patient else ():
@@ -139,7 +145,7 @@ def other_words(found: Findings) -> Iterator[Solved]:
 def _with_order(found: Findings, code: Code) -> Iterator[Solved]:
     """The operands and formula of a word that is no polynomial."""
     code = tuple(bit & ~1 for bit in code)
-    if not found.is_wanted(code):
+    if not found.is_open(code):
         return
     doubled = often_doubled(found.probe, code, found.hinted)
     # A top bit that is seldom set is a carry flag, which reads better apart.
@@ -152,5 +158,5 @@ def _with_order(found: Findings, code: Code) -> Iterator[Solved]:
     )
     for each, operands, nesting in tries:
         yield from found.explain(each, operands, nesting=nesting)
-        if not found.is_wanted(each):
+        if not found.is_open(each):
             return

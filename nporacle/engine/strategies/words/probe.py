@@ -61,16 +61,26 @@ class Source:
 
     def __init__(self, ask: Callable[[Bits], Bits], inputs: int, outputs: int, rng: np.random.Generator) -> None:
         self.inputs, self.outputs, self.rng, self._ask = inputs, outputs, rng, ask
-        self.allowance = 0
-        """How many more points may be asked."""
+        self.reserve = 0
+        """How many more points may be asked in all."""
+        self._allowance = 0
         self.kept = Sample(np.empty((0, inputs), np.bool_), np.empty((0, outputs), np.bool_))
         """Counterexamples, and other points that were hard to come by."""
         self.probes: dict[frozenset[tuple[int, bool]], Probe] = {}
 
+    def allow(self, count: int) -> None:
+        """Let only this many more points be asked, until there is encouragement."""
+        self._allowance = count
+
+    def encourage(self) -> None:
+        """There is a sign of words, which is worth the whole reserve."""
+        self._allowance = self.reserve
+
     def ask(self, points: Bits) -> Sample:
-        if len(points) > self.allowance:
+        if len(points) > min(self._allowance, self.reserve):
             raise Spent
-        self.allowance -= len(points)
+        self._allowance -= len(points)
+        self.reserve -= len(points)
         return Sample(points, self._ask(points) if len(points) else self.kept.labels[:0])
 
     def probe(self, fixed: Mapping[int, bool]) -> "Probe":

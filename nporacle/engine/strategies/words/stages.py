@@ -8,5 +8,5 @@ __all__ = ["EARLY", "LATE"]
 EARLY: tuple[Stage, ...] = (Stage(Words(), 1 << 18),)
 """After the truth table, and before any decision diagram."""
 
-LATE: tuple[Stage, ...] = (Stage(Words(is_patient=True), 1 << 19),)
-"""For the outputs that have no small diagram."""
+LATE: tuple[Stage, ...] = (Stage(Words(is_last_chance=True), 1 << 19),)
+"""For the outputs that have no small diagram, and for the formulas of a target that was learned without any."""

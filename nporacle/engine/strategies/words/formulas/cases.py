@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import networkx as nx
 import numpy as np
 
 from nporacle.engine.strategies.words.formulas.merging import choice, summands
@@ -66,11 +65,13 @@ def with_choices(polynomial: Polynomial, known: Sequence[Word], width: int) -> E
         bits: list[Leaf] = [leaf for leaf in monomial if isinstance(leaf, Operand) and leaf.width == 1]
         return bits, tuple(leaf for leaf in monomial if leaf not in bits)
 
-    graph = nx.Graph()
+    components: list[set[Leaf | Monomial]] = []
     for bits, data in map(split, polynomial):
-        graph.add_edges_from((bit, data) for bit in bits if data)
+        if bits and data:
+            joined = {data, *bits}.union(*(each for each in components if not each.isdisjoint({data, *bits})))
+            components = [each for each in components if each.isdisjoint(joined)] + [joined]
     choices, rest = [], dict(polynomial)
-    for component in nx.connected_components(graph):
+    for component in components:
         controls = sorted((node for node in component if isinstance(node, Operand)), key=lambda node: node.bits)
         if len(controls) > _MOST_JOINT_BITS:
             continue

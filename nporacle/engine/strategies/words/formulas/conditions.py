@@ -5,7 +5,7 @@ adjacent. The comparison that separates the most such pairs is one of the condit
 """
 
 from collections.abc import Callable, Sequence
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -109,7 +109,7 @@ def _conflicts(evidence: Evidence, operands: Sequence[Operand], groups: np.ndarr
     tops = points[:, [operand.inputs[-1] for operand in operands]]
     costs = (tops[falses, None] != tops[trues]).sum(axis=2) * len(points) + np.maximum.outer(falses, trues) / 2.0
     costs[groups[falses, None] != groups[trues]] = np.inf
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     while len(pairs) < _PAIRS and np.isfinite(costs).any():
         row, column = divmod(int(costs.argmin()), len(trues))
         pairs.append((falses[row], trues[column]))
@@ -185,12 +185,12 @@ def _separating(
     if best < min(_LEAST_GAIN, len(lows) - 3):
         return None
     groups = np.concatenate([groups, np.full(len(evidence.sample) - len(groups), -1)])
-    finalists = []
+    finalists: list[tuple[float, int, _Atom]] = []
     for gain, quantity, (low, high) in sorted(found, key=lambda entry: -entry[0])[: 4 * _FINALISTS]:
         if gain >= best - abs(best) / 4 - _TERM_BITS:
             values = evidence.sample.evaluate(total(quantity))
             cuts = sorted({low, high, *values[(low < values) & (values < high)][:8]})
-            for below, above in zip(cuts, cuts[1:], strict=False):
+            for below, above in pairwise(cuts):
                 constant = simplest(below + 1, above)
                 disorder = _disorder(
                     2 * groups[groups >= 0] + (values >= constant)[groups >= 0], evidence.holds[groups >= 0]

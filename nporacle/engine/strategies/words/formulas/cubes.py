@@ -32,7 +32,7 @@ def cube_around(probe: Probe, truth: Truth, point: Bits, operands: Sequence[Oper
             point = drawn[holds.argmax()]
         else:
             suspects.append(inputs)
-    cube = {}
+    cube: dict[int, bool] = {}
     for inputs in suspects:
         moved = np.repeat(point[None], len(inputs), axis=0)
         moved[np.arange(len(inputs)), inputs] ^= True

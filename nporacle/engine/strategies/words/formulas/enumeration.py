@@ -214,7 +214,7 @@ class _Bank:
             outer, row = self._expression(entry), self._values[entry]
             for operator, rest in (("+", target - row), ("-", row - target), ("^", row ^ target)):
                 if found := self.matches(rest & mask, count):
-                    yield [apply(operator, outer, inner) for inner in found]  # type: ignore[arg-type]
+                    yield [apply(operator, outer, inner) for inner in found]
             if found := self.matches(target + row & mask, count):
                 yield [apply("-", inner, outer) for inner in found]
 

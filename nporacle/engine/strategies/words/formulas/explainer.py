@@ -19,7 +19,7 @@ from nporacle.engine.strategies.words.formulas.wrapping import with_wrapped_part
 from nporacle.engine.strategies.words.probe import UNIFORM_POINTS
 from nporacle.oracle import Oracles
 from nporacle.words import Constant, Expression, Operand, Word, apply
-from nporacle.words.expression import size
+from nporacle.words.expression import nodes, size
 
 __all__ = ["Explainer"]
 
@@ -35,24 +35,27 @@ _FEW_TERMS, _FEW_OPERANDS = 150, 6
 
 
 class Explainer:
-    """Formulas may refer to the words in `known`. Those in `hunches` are tried before any other."""
+    """Formulas may refer to the words in `known`."""
 
-    def __init__(self, known: Sequence[Word], oracles: Oracles, hunches: Sequence[Expression] = ()) -> None:
-        self._known, self._oracles, self._hunches = list(known), oracles, list(hunches)
+    def __init__(self, known: Sequence[Word], oracles: Oracles) -> None:
+        self._known, self._oracles = list(known), oracles
+        self._arms: list[Expression] = []
 
     def answer(self, question: Question) -> Expression | None:
         """A formula that fits the question's pool."""
         values = question.pool.values(question.code)
         if (values == values[0]).all():
             return Constant(values[0])
-        if (found := next(filter(question.fits, self._hunches), None)) is not None:
+        if (found := next(filter(question.fits, self._arms), None)) is not None:
             return found
         low = replace(question, code=question.code[: values.max().bit_length()])
         found = self._number(low) if len(low.code) > 1 else flag(low, self._known, self.answer)
         if found is not None:
             found = found if question.fits(found) else apply("&", found, (1 << len(low.code)) - 1)
             # One case's formula is often another's too.
-            self._hunches.append(found)
+            self._arms.append(found)
+            if size(found) > 2 and sum(getattr(node, "width", 0) > _NARROW for node in nodes(found)) > 1:
+                question.probe.source.encourage()
         return found
 
     def _number(self, question: Question) -> Expression | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from nporacle.engine.strategies.words.formulas.modular import solve
 from nporacle.engine.strategies.words.formulas.polynomial import (
+    Leaf,
     Monomial,
     Polynomial,
     collect,
@@ -139,7 +140,7 @@ def fit(
     """Polynomials of this degree at most that the word equals, modulo 2 to its width, on a uniform sample."""
 
     def error(sample: Sample, polynomial: Polynomial) -> int:
-        return np.count_nonzero(centred(value_of(sample, polynomial) - sample.values(code), len(code)))
+        return int(np.count_nonzero(centred(value_of(sample, polynomial) - sample.values(code), len(code))))
 
     narrow = [operand for operand in operands if operand.width == 2]
     terms = monomials(probe, code, operands, degree)
@@ -147,8 +148,10 @@ def fit(
         return
     sample = without_signs(probe, operands).uniform(len(terms) + SPARE_EQUATIONS)
     for signs in product((False, True), repeat=len(narrow)) if len(narrow) < 4 else [[False] * len(narrow)]:
-        signed = {operand: Operand(operand.bits, sign) for operand, sign in zip(narrow, signs, strict=True)}
-        found = solved(sample, code, [tuple(signed.get(leaf, leaf) for leaf in term) for term in terms])  # type: ignore[call-overload]
+        signed: dict[Leaf, Leaf] = {
+            operand: Operand(operand.bits, sign) for operand, sign in zip(narrow, signs, strict=True)
+        }
+        found = solved(sample, code, [tuple(signed.get(leaf, leaf) for leaf in term) for term in terms])
         if found is not None:
             yield with_signs(probe, operands, found, error)
 
@@ -165,7 +168,7 @@ def fit_nearby(probe: Probe, code: Code, operands: Sequence[Operand], point: np.
         sample = probe.ask(points)
         for signed in (False, True):
             leaves = [tuple(Operand(leaf.bits, signed and leaf.width > 1) for leaf in term) for term in terms]  # type: ignore[union-attr]
-            if (found := solved(sample, code, leaves)) is not None:  # type: ignore[arg-type]
+            if (found := solved(sample, code, leaves)) is not None:
                 yield found
 
 

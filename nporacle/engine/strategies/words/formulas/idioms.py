@@ -28,7 +28,7 @@ def idioms(operands: Sequence[Operand], width: int) -> Iterator[Expression]:
     yield from leaves
     if len(operands) > _MOST_OPERANDS:
         return
-    yield from (apply(operator, leaf) for operator in ("~", "neg") for leaf in leaves)  # type: ignore[arg-type]
+    yield from (apply(operator, leaf) for operator in ("~", "neg") for leaf in leaves)
     for a, b in combinations(leaves, 2):
         if a.bits != b.bits and a.signed == b.signed:
             yield from (apply("+", a, b), apply("-", a, b), apply("-", b, a), apply("*", a, b))
@@ -75,7 +75,7 @@ def shifted(operands: Sequence[Operand]) -> list[Expression]:
     return [*by_constants, *_shifts_by_words(operands)]
 
 
-def likely_constants(probe: Probe, code: Code, operands: Sequence[Operand]) -> list[Expression]:
+def likely_constants(probe: Probe, code: Code, operands: Sequence[Operand]) -> list[Constant]:
     """The word where each operand is all zeros or all ones, which lays its masks bare."""
     points = probe.uniform(1).points.repeat(1 << len(operands), axis=0)
     for place, operand in enumerate(operands):

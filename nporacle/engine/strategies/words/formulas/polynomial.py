@@ -134,7 +134,7 @@ def _divisors(polynomial: Polynomial) -> Iterator[Polynomial]:
     leaves = sorted({leaf for monomial in polynomial if len(monomial) > 1 for leaf in monomial}, key=_rank)
     if sum(len(monomial) > 1 for monomial in polynomial) * 2 <= len(leaves) > _MOST_FACTOR_VARIABLES:
         return
-    yield from ({(leaf,): 1} for leaf in leaves)
+    yield from (collect([((leaf,), 1)]) for leaf in leaves)
     if len(leaves) <= _MOST_FACTOR_VARIABLES:
         for count in (2, 3):
             for chosen, signs in product(combinations(leaves, count), product((1, -1), repeat=count - 1)):

@@ -105,7 +105,7 @@ class _Estimate:
 
     def error(self, sample: Sample, polynomial: Polynomial) -> int:
         """At how many points the polynomial is further from the word than a rough fit can be."""
-        return np.count_nonzero(abs(self._residuals(sample, polynomial)) >> self._precision >= _ROUGH)
+        return int((abs(self._residuals(sample, polynomial)) >> self._precision >= _ROUGH).sum())
 
     def refine(self, sample: Sample) -> bool:
         """Whether least squares brings every error down to that of rounding."""

@@ -28,7 +28,7 @@ _MOST_CONSTANTS, _MOST_OPERATIONS, _MOST_SHAPES = 3, 3, 40
 _FITTED_POINTS = 8
 
 _Shape = tuple[Expression, Any, int]
-"""An expression in which `Constant(k)` is the kth unknown, its values with an axis for each unknown, and their count."""
+"""An expression whose `Constant(k)` is the kth unknown, its values with an axis for each unknown, and their count."""
 
 
 def _model(circuit: Circuit, goal: Signal, wanted: Sequence[Signal], oracles: Oracles) -> Bits | None:

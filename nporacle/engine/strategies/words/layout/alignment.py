@@ -15,7 +15,7 @@ __all__ = ["aligned", "often_doubled"]
 
 _POINTS = 96
 _LEAST_AGREEMENTS = 3
-_WIDEST_SELECTOR = 5
+_WIDEST_SELECTOR = 4
 _MOST_OPERANDS, _MOST_LOW_ORDERS = 6, 36
 _BACKGROUNDS = 8
 # How much a signature's three bits count: the higher ones also feel the products of nearby bits.
@@ -48,7 +48,7 @@ def often_doubled(probe: Probe, code: Code, hinted: Collection[Operand]) -> list
 
 def aligned(probe: Probe, code: Code) -> Iterator[list[Operand]]:
     """For a mixed expression: the inputs of each place are matched to those of the middle one by what they do."""
-    changes = (probe.gradient(_POINTS) ^ probe.uniform(_POINTS).labels)[:, :, [bit >> 1 for bit in code]].any(axis=1)
+    changes = (probe.gradient(_POINTS) ^ probe.uniform(_POINTS).labels)[:, :, [bit >> 1 for bit in code]].max(axis=1)
     levels = [np.flatnonzero(changes.any(axis=1) & (changes.argmax(axis=1) == place)) for place in range(len(code))]
     count, middle = len(levels[0]), len(code) // 2
     if not 0 < count <= _MOST_OPERANDS or any(len(level) != count for level in levels):

@@ -5,10 +5,10 @@ on makes the run longer, and setting the next ones so that they stop it shows wh
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
-from nporacle.circuits import Bits
 from nporacle.engine.strategies.words.layout.sway import Sway, paths
 from nporacle.engine.strategies.words.probe import Code, plainest
 
@@ -36,7 +36,7 @@ def _climb(sway: Sway, point: int, start: int) -> Code:
             order, idle, ordered[new] = [*order, int(new[0])], 0, True
             values = probe.ask(pair[:1]).labels[0, outputs]
         # If the nearest inputs do not get it further, one that the run has not reached may be in its way.
-        loose = reach[:, [*order[-1:], *new] if idle < _NEAR_ROUNDS else slice(None)].any(axis=1)
+        loose = reach[:, [*order[-1:], *new] if idle < _NEAR_ROUNDS else slice(None)].max(axis=1, initial=False)
         loose &= ~reach[:, order[:-1]].any(axis=1)
         loose[start] = False
         if ordered.all() or not loose.any():
@@ -105,9 +105,9 @@ def voted_order(sway: Sway) -> Code:
 
 def nested_order(sway: Sway) -> Iterator[Code]:
     """Outputs that each depend on all the inputs of the one before, and a few more, as a product's bits do."""
-    supports: Bits = sway.changes.any(axis=1).T
+    supports = sway.changes.max(axis=1).T
     order = [index for index in np.argsort(supports.sum(axis=1), kind="stable") if supports[index].any()]
-    lost = [(supports[a] & ~supports[b]).sum() for a, b in zip(order, order[1:], strict=False)]
+    lost = [(supports[a] & ~supports[b]).sum() for a, b in pairwise(order)]
     gained = np.diff(supports[order].sum(axis=1))
     if len(order) >= _SHORTEST and sum(lost) <= len(order) and (gained > 0).mean() > 0.8:
         yield tuple(2 * sway.outputs[index] for index in order)

@@ -105,7 +105,9 @@ class _Search:
     def _carry_into(self, chain: list[int]) -> _Integers:
         """With the chain's sign chosen so that its first bit is not negated."""
         low = chain[:_SHORTEST_ROUNDED]
-        total = sum((-1) ** ((bit ^ low[0]) & 1) * self._columns[bit >> 1] << place for place, bit in enumerate(low))
+        total: _Integers = np.sum(
+            [(-1) ** ((bit ^ low[0]) & 1) * self._columns[bit >> 1] << place for place, bit in enumerate(low)], axis=0
+        )
         half = 1 << len(low) - 1
         return (half - total & 2 * half - 1) - half
 

@@ -38,12 +38,12 @@ def deepened(probe: Probe, code: Code, others: Sequence[int]) -> Code:
     if not others or (degree := bit_degree(probe, code)) is None:
         return code
     trials = _trials(degree)
-    supports = (probe.gradient(trials) ^ probe.uniform(trials).labels).any(axis=1)
+    supports = (probe.gradient(trials) ^ probe.uniform(trials).labels).max(axis=1)
 
     def exact_links(each: Code) -> int:
         return len({upper for (_, upper, _), error in _first_effects(probe, each, trials).links.items() if not error})
 
-    active = supports[:, [bit >> 1 for bit in code]].any(axis=1)
+    active = supports[:, [bit >> 1 for bit in code]].max(axis=1)
     inside = [output for output in others if supports[:, output].any() and not supports[~active, output].any()]
     inside = sorted(inside, key=lambda output: supports[:, output].sum())[:_MOST_LOW_CANDIDATES]
     while options := [

@@ -70,7 +70,10 @@ def _longest_path(step: dict[int, int]) -> list[int]:
 def selections(sway: Sway) -> Iterator[tuple[Code, list[Operand]]]:
     """A word that is the least or the greatest of its operands. Which one it copies is a comparison, to be weighed."""
     probe = sway.probe
-    if not _copied_groups(sway) or not (groups := _whole(Sway(probe, sway.outputs, _SELECTION_POINTS))):
+    if not _copied_groups(sway):
+        return
+    probe.source.encourage()
+    if not (groups := _whole(Sway(probe, sway.outputs, _SELECTION_POINTS))):
         return
     outputs = sorted(groups[0])
     first, second, *rest = ([group[output] for output in outputs] for group in groups)

@@ -148,7 +148,7 @@ def _levels(heavier: Bits, equal: Bits) -> np.ndarray | None:
 def equal_words(holds: Test, point: Bits, inputs: Sequence[int]) -> list[Operand]:
     """Two operands whose equality this is, from a point where it holds: each flip has one partner that undoes it."""
     loose = [position for position, stays in zip(inputs, holds(_flipped(point, inputs)), strict=True) if not stays]
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     while len(loose) + 2 * len(pairs) >= LEAST_COMPARED and loose:
         first, *others = loose
         partners = np.flatnonzero(holds(_flipped(point, [first] * len(others), others)))
