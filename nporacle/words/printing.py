@@ -88,7 +88,7 @@ class Printer:
         needed = max((width_of(min(low, -signed), high) for low, high in ranges), default=0)
         needed = max(needed, 0 if math.isinf(kept) else int(kept))
         masks = {each for node in members if getattr(node, "operator", "") in _BITWISE for each in _members(node)}
-        natural = max(width, *(_own_width(node, signed, node in masks) for node in members))
+        natural = max(width, *(_own_width(node, signed, node in masks, kept) for node in members))
         context = _Context(signed, kept, needed if needed > natural else 0)
         if context.missing_width and not any(isinstance(node, Constant) for node in members):
             roots = [_with_constant(roots[0]), *roots[1:]]
@@ -168,13 +168,13 @@ def _members(node: Expression) -> Iterator[Expression]:
             yield from _members(argument)
 
 
-def _own_width(node: Expression, signed: bool, may_be_mask: bool) -> int:
+def _own_width(node: Expression, signed: bool, may_be_mask: bool, kept: float) -> int:
     """At least what the node's text brings to the width."""
     if isinstance(node, Constant):
         bits = abs(node.value).bit_length() + signed
         # A mask is written with just the bits that it has.
         return bits if may_be_mask and abs(node.value) >= _LEAST_HEX else max(bits, _UNSIZED)
-    return 0 if isinstance(node, Operation) else node.width
+    return 0 if isinstance(node, Operation) else node.width + (signed and not node.signed and node.width < kept)
 
 
 def _number(value: int, context: _Context, in_hex: bool) -> _Text:

@@ -117,7 +117,8 @@ def comparisons(found: Findings) -> Iterator[Solved]:
         if threshold is None and (threshold := comparison_weights(probe, output, pool, probe.free)) is not None:
             weighed[output] = Word((2 * output,), _comparison(*threshold))
             if pool.wrong(weighed[output].bits, weighed[output].expression).mean() > _WRONG_SHARE:
-                threshold = weighed.pop(output) and None
+                threshold = None
+                del weighed[output]
         if threshold is None:
             failures += 1
         else:

@@ -66,6 +66,8 @@ def polynomial_words(found: Findings) -> Iterator[Solved]:
         codes = [_completed(found, code, others) for code in codes]
         codes += [code for code in found.buses if found.is_open(code) and code[-1] >> 1 not in taken]
         evidence = [polynomial_effects(probe, code, found.hinted) for code in codes]
+        if any(own and code in found.buses for code, own in zip(codes, evidence, strict=True)):
+            found.source.encourage()
         found.evidence += [effects for each in evidence for effects in each]
         for code, own in zip(codes, evidence, strict=True):
             if own and found.open:

@@ -107,7 +107,7 @@ def _faint_effects(probe: Probe, code: Code, effects: Effects, operands: Sequenc
             )
     # An addend's low bits decide a carry, which is a comparison.
     if steady and faint:
-        threshold = threshold_weights(_carries(probe, code, steady[0]), steady + faint, probe.rng, is_whole=False)
+        threshold = threshold_weights(_carries(probe, code, steady[0]), steady + faint, probe, is_whole=False)
         if threshold is not None:
             yield Effects.of_weights(threshold.weights)
 
@@ -139,4 +139,4 @@ def comparison_weights(probe: Probe, output: int, pool: Sample, inputs: list[int
             if test(ends[2:])[0]:
                 yield test, ends[0], ends[2]
 
-    return threshold_weights(crossings(), inputs, probe.rng, is_whole=len(inputs) == len(probe.free))
+    return threshold_weights(crossings(), inputs, probe, is_whole=len(inputs) == len(probe.free))

@@ -89,7 +89,7 @@ def selections(sway: Sway) -> Iterator[tuple[Code, list[Operand]]]:
     low, high = copies_first(points)
     if low != high:
         crossing = (copies_first, points[int(low)], points[int(high)])
-        threshold = threshold_weights(iter([crossing]), first + second, probe.rng, is_whole=True)
+        threshold = threshold_weights(iter([crossing]), first + second, probe, is_whole=True)
         if threshold is not None and threshold.weights.keys() >= set(first):
             weights = threshold.weights
             outputs = sorted(outputs, key=lambda output: abs(weights[groups[0][output]]))

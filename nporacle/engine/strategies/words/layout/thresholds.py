@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nporacle.circuits import Bits
+from nporacle.engine.strategies.words.probe import Probe
 from nporacle.words import Operand
 
 __all__ = ["LEAST_COMPARED", "Crossing", "Threshold", "equal_words", "threshold_weights"]
@@ -22,7 +23,7 @@ Crossing = tuple[Test, Bits, Bits]
 
 # The chance of a 1 in each draw of the lighter inputs. A constant with a long run of one bit needs the extremes.
 _DRAWS = np.split(np.array([0.5, 0.5, 0.5, 0.5, 0, 1, 0.5, 0.5, 0.5, 0.5, 0.1, 0.9])[:, None], [1, 3, 6])
-_MOST_EDGES, _RESTARTS = 48, 6
+_MOST_EDGES, _RESTARTS, _MANY_LEVELS = 48, 6, 5
 # Edges in a row that move no level: enough if the inputs of each level were seen to tie, and enough in any case.
 _QUIET_EDGES = (3, 16)
 # Weighing every pair costs the square of this.
@@ -39,10 +40,10 @@ class Threshold(NamedTuple):
 
 
 def threshold_weights(
-    crossings: Iterator[Crossing], inputs: Sequence[int], rng: np.random.Generator, *, is_whole: bool
+    crossings: Iterator[Crossing], inputs: Sequence[int], probe: Probe, *, is_whole: bool
 ) -> Threshold | None:
     """Signed weights that all the crossings agree on. If `is_whole`, the tests depend on no other input."""
-    count, positions = len(inputs), np.array(inputs)
+    count, positions, rng = len(inputs), np.array(inputs), probe.rng
     heavier, tied = np.zeros((2, count, count), np.bool_)
     signs, levels, quiet, last = np.zeros(count, int), np.zeros(count, int), 0, None
     for test, below, beyond in islice(crossings, _MOST_EDGES):
@@ -68,6 +69,8 @@ def threshold_weights(
             return None
         quiet, levels = quiet + 1 if (new_levels == levels).all() else 0, new_levels
         sizes = np.bincount(levels[signs != 0])
+        if tied.any() and len(sizes) >= _MANY_LEVELS:
+            probe.source.encourage()
         # One word meets a constant at one point only. Two words, or a count, show all their weights at any.
         is_plain = not tied.any() or len(sizes) == 1 or (sizes == 2).all()
         peers = (levels[:, None] == levels) & np.outer(signs, signs).astype(np.bool_) & ~np.eye(count, dtype=np.bool_)
