@@ -28,8 +28,8 @@ def run_schedule(context: Context, schedule: Sequence[Stage]) -> Iterator[Learne
 
     try:
         for strategy, budget in schedule:
-            if not (outputs := workspace.unsolved()):
-                break
+            if not (outputs := workspace.unsolved()) and not strategy.revisits:
+                continue
             # A deadline or Ctrl-C leaves no time to finish.
             if budget >= _LONG_BUDGET:
                 yield from map(credited, finisher.finish())

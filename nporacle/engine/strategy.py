@@ -18,6 +18,8 @@ class Strategy(ABC):
 
     name = ""
     """The `learner` of its outputs in the run record, unless they name one."""
+    revisits = False
+    """Whether it runs even when every output is solved."""
 
     @abstractmethod
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:

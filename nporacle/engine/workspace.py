@@ -36,13 +36,13 @@ class Workspace(Evidence):
         return [output for output in self.context.outputs if output not in self.signals]
 
     def add(self, solved: Solved) -> None:
-        """Take in what a strategy has yielded. It is ignored if all its outputs are solved."""
+        """Take in what a strategy has yielded. A circuit with no diagram replaces what it covers."""
         learned, diagram = solved
-        if learned.circuit is not None and not self.signals.keys() >= set(learned.outputs):
+        if learned.circuit is not None and (diagram is None or not self.signals.keys() >= set(learned.outputs)):
             self.signals |= zip(
                 learned.outputs, self.circuit.include(learned.circuit, self.circuit.inputs), strict=True
             )
-            if len(learned.outputs) > 1:  # a word takes over bits that were solved alone
+            if self.solved and diagram is None:
                 self.solved = [old for old in self.solved if set(old.learned.outputs) - set(learned.outputs)]
             self.solved.append(solved)
             if diagram is not None and len(diagram.roots) == 1:

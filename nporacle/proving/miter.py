@@ -30,7 +30,7 @@ _FIRST_NODES, _HINTED_NODES, _MOST_NODES = 1 << 12, 1 << 19, 1 << 22
 _BUDGETS = ((1 << 18, 10_000), (_MOST_NODES, 200_000))
 _LAST_CONFLICTS = 1_000_000
 # Gate evaluations, each on 2,048 inputs: a fraction of a second, and about a minute.
-_BRIEF_SIMULATION, _MOST_SIMULATION = 1 << 24, 1 << 33
+_BRIEF_SIMULATION, _MOST_SIMULATION = 1 << 24, 6 << 30
 # A formula has been fitted and tested by other means, so its proof gets seconds: nodes, and conflicts times gates.
 _WORD_NODES, _WORD_EFFORT = 1 << 21, 200_000_000
 
@@ -124,10 +124,10 @@ def _arithmetic_attempts(
         yield swept
         return
     yield satisfy(swept, swept.outputs, oracles, _PLAIN_CONFLICTS)
-    yield exhaust(swept, _MOST_SIMULATION, ledger)
     yield _collapsed(swept, order, _WORD_NODES, ledger, rng, reorder=True)
     conflicts = _WORD_EFFORT // (swept.gates + 1000)
     yield satisfy(swept, [swept.any_(swept.outputs)], oracles, conflicts)
+    yield exhaust(swept, _MOST_SIMULATION, ledger)
 
 
 def _collapsed(
