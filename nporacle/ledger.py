@@ -1,29 +1,34 @@
 """The one place where queries are counted and budgets are enforced."""
 
 import math
+import os
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields
 from typing import Literal
+
+import psutil
 
 from nporacle.errors import UsageError, unknown_name
 from nporacle.runtime.memory import available_bytes, forks_bytes, resident_bytes
 
-__all__ = ["QUERY_KINDS", "BudgetSpent", "Ledger", "OracleCalls", "Queries", "QueryKind"]
+__all__ = ["QUERY_KINDS", "BudgetSpent", "Ledger", "OracleCalls", "Queries", "QueryKind", "cpu_seconds"]
 
 # The default budget leaves the rest for growth between two looks, and for writing the result.
 _MEMORY_SHARE = 0.75
+# Often enough to stop on time, and seldom enough to cost nothing.
 _WATCH_SECONDS = 0.1
 # Measuring child processes is slower, so it is done at every so many looks.
 _LOOKS_PER_CENSUS = 5
 
-QueryKind = Literal["equivalence", "membership", "example", "np", "check", "teacher_np"]
+QueryKind = Literal["equivalence", "membership", "example", "np", "check", "teacher_np", "simulated", "closing_np"]
 
 
 @dataclass
 class Queries:
-    """How many questions were asked. The first four are the learner's; the last two are counted apart."""
+    """How many questions were asked. The first four are the learner's; the rest are counted apart."""
 
     equivalence: int = 0
     membership: int = 0
@@ -33,6 +38,10 @@ class Queries:
     """Inputs given to a black box to test a hypothesis, not to learn from."""
     teacher_np: int = 0
     """Solver calls that the teacher made to answer equivalence queries."""
+    simulated: int = 0
+    """Descriptions, whole or in part, that the learner tested against its examples by simulation, with no solver."""
+    closing_np: int = 0
+    """Solver calls made once the answer was known, to simplify it or to describe it."""
 
 
 QUERY_KINDS = tuple(kind.name for kind in fields(Queries))
@@ -44,6 +53,16 @@ class OracleCalls:
 
     answers: Counter[str] = field(default_factory=Counter)
     seconds: float = 0.0
+
+
+def cpu_seconds(process: psutil.Process | None = None) -> float:
+    """The processor time of a process, by default this one, and of all its descendants, living or ended."""
+    total, process = 0.0, process or psutil.Process(os.getpid())
+    with suppress(psutil.Error):
+        for member in (process, *process.children(recursive=True)):
+            with suppress(psutil.Error):
+                total += sum(member.cpu_times()[:4])
+    return total
 
 
 class BudgetSpent(Exception):
@@ -73,6 +92,16 @@ class Ledger:
                 raise UsageError(f"the limit on {kind} queries cannot be negative")
         self.queries = Queries()
         self.oracle_calls: dict[str, OracleCalls] = {}
+        self.query_cost = 0.0
+        """The seconds that the user says an answer takes. It is never measured, so that a seed gives one run."""
+        self.log2_class_size: float | None = None
+        """log2 |C| for the largest class that a learner has used."""
+        self.notices: dict[str, bool] = {}
+        """What was announced, and whether it belongs in the result."""
+        self.listener: Callable[[str], None] = lambda notice: None
+        self.np_kind: QueryKind = "np"
+        """How the learner's solver calls are counted now."""
+        self._last_cpu_second = math.inf
         self._start = time.monotonic()
         self.deadline = math.inf if timeout is None else self._start + timeout
         """On the clock of `time.monotonic`."""
@@ -89,6 +118,27 @@ class Ledger:
             resident_bytes() + _MEMORY_SHARE * available_bytes() if megabytes is None else megabytes * 2**20
         )
 
+    def limit_cpu(self, seconds: float | None) -> None:
+        """Make the deadline pass once the run and its children have used this much processor time."""
+        if seconds is not None and not seconds > 0:
+            raise UsageError(f"the limit on processor time must be a positive number of seconds, not {seconds}")
+        self._last_cpu_second = math.inf if seconds is None else cpu_seconds() + seconds
+
+    def announce(self, notice: str, keep: bool = True) -> None:
+        """Tell the user now, and once. Unless `keep` is off, it is also among the result's notes."""
+        if notice not in self.notices:
+            self.notices[notice] = keep
+            self.listener(notice)
+
+    @contextmanager
+    def closing(self) -> Iterator[None]:
+        """Solver calls inside are no part of learning, and count as `closing_np`."""
+        self.np_kind = "closing_np"
+        try:
+            yield
+        finally:
+            self.np_kind = "np"
+
     def reserve(self, size: int) -> None:
         """Call this before taking many bytes at once."""
         if self._most_bytes < math.inf and resident_bytes() + self._forks_bytes + size > self._most_bytes:
@@ -96,6 +146,7 @@ class Ledger:
 
     @property
     def seconds(self) -> float:
+        """Since the ledger was made."""
         return time.monotonic() - self._start
 
     @property
@@ -111,6 +162,8 @@ class Ledger:
             self._next_look, self._looks = now + _WATCH_SECONDS, self._looks + 1
             if self._most_bytes < math.inf and not self._looks % _LOOKS_PER_CENSUS:
                 self._forks_bytes = forks_bytes()
+            if self._last_cpu_second < math.inf and cpu_seconds() >= self._last_cpu_second:
+                self.deadline = now
             self.reserve(0)
             for watcher in self.watchers:
                 watcher()

@@ -28,7 +28,7 @@ from nporacle.ledger import Ledger
 from nporacle.oracle import Oracles
 from nporacle.sampling.cells import projection
 from nporacle.sampling.counting import count_models
-from nporacle.sampling.pooling import sample_models
+from nporacle.sampling.formulas import sample_models
 from nporacle.sampling.samplers import SAMPLERS
 
 SAMPLES = 1000

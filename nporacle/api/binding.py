@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from nporacle.teachers.asking import CountedTarget
 __all__ = ["TargetSpec", "bind_sketch", "make_target", "own_tests", "read_sketch", "select_outputs"]
 
 TargetSpec = str | PathLike[str] | Circuit | Target | Callable[..., Any]
+
+# What locking tools add to the name of a wire that they lock.
+_LOCKED = "$enc"
 
 
 def make_target(
@@ -86,22 +89,39 @@ def select_outputs(names: Sequence[str], wanted: Sequence[str] | None) -> tuple[
     return tuple(position for position, name in enumerate(names) if name in chosen)
 
 
-def bind_sketch(
-    netlist: Circuit, globs: str | None, target: Target, wanted: Sequence[str] | None
-) -> tuple[Sketch, list[str], list[str]]:
-    """The sketch as a class over the target's inputs, and the input and output names of the result.
+class BoundSketch(NamedTuple):
+    """A sketch as a class over the target's inputs."""
 
-    Ports match by name. A target whose ports have no names of their own takes the sketch's, in order.
-    """
+    concept_class: Sketch
+    input_names: list[str]
+    output_names: list[str]
+    """Those of the result."""
+    notes: list[str]
+    """How ports were matched, unless that was by their names."""
+
+
+def bind_sketch(
+    netlist: Circuit, globs: str | None, target: Target, wanted: Sequence[str] | None, by_position: bool = False
+) -> BoundSketch:
+    """Ports match by name. A target whose ports have no names of their own takes the sketch's, in order."""
     unknown = unknown_inputs(netlist, globs)
     known = [position for position in range(len(netlist.inputs)) if position not in unknown]
-    if target.has_names:
+    if target.has_names and not by_position:
         ports = _positions("input", target.input_names, {netlist.input_names[p]: p for p in known})
         if globs is not None and (stray := sorted(set(known) - set(ports))):
             raise UsageError(f"the sketch's input {netlist.input_names[stray[0]]!r} is no unknown and not the target's")
         asked = [target.output_names[position] for position in select_outputs(target.output_names, wanted)]
-        outputs = _positions("output", asked, {name: p for p, name in enumerate(netlist.output_names)})
-        return Sketch(netlist.cone(outputs), ports), target.input_names, target.output_names
+        places = {name: position for position, name in enumerate(netlist.output_names)}
+        renamed = _renamed_outputs(target.output_names, places)
+        outputs = _positions("output", asked, places | renamed)
+        note = (
+            f"The sketch's outputs NAME{_LOCKED} were matched with the target's NAME ({len(renamed)} of {len(places)})."
+        )
+        return BoundSketch(
+            Sketch(netlist.cone(outputs), ports), target.input_names, target.output_names, [note] * bool(renamed)
+        )
+    if target.has_names and globs is None and set(target.input_names) <= set(netlist.input_names):
+        known = [position for position in known if netlist.input_names[position] in set(target.input_names)]
     if len(known) != len(target.input_names):
         raise UsageError(
             f"the target takes {len(target.input_names)} inputs, but the sketch has {len(known)} that are not "
@@ -109,12 +129,25 @@ def bind_sketch(
         )
     if len(netlist.outputs) != len(target.output_names):
         raise UsageError(f"the target gives {len(target.output_names)} outputs, but the sketch {len(netlist.outputs)}")
-    sketch = Sketch(netlist.cone(select_outputs(netlist.output_names, wanted)), known)
-    return sketch, [netlist.input_names[position] for position in known], netlist.output_names
+    inputs, names = [netlist.input_names[position] for position in known], netlist.output_names
+    if target.has_names:
+        inputs, names = target.input_names, target.output_names
+    sketch = Sketch(netlist.cone(select_outputs(names, wanted)), known)
+    return BoundSketch(sketch, inputs, names, ["The sketch's ports were matched by position."] * target.has_names)
+
+
+def _renamed_outputs(names: Sequence[str], in_sketch: dict[str, int]) -> dict[str, int]:
+    """The target's outputs that the sketch has only under a locking tool's name, which is not the target's too."""
+    own = set(names)
+    missing = (name for name in names if name not in in_sketch and name + _LOCKED not in own)
+    return {name: in_sketch[name + _LOCKED] for name in missing if name + _LOCKED in in_sketch}
 
 
 def _positions(kind: str, names: Sequence[str], in_sketch: dict[str, int]) -> list[int]:
     for name in names:
         if name not in in_sketch:
-            raise UsageError(f"the target's {kind} {name!r} is not among the sketch's {kind}s")
+            raise UsageError(
+                f"the target's {kind} {name!r} is not among the sketch's {kind}s. "
+                "To match ports by their order, use --by-position"
+            )
     return [in_sketch[name] for name in names]

@@ -35,6 +35,8 @@ _ENOUGH_HELD_OUT = 200
 
 @dataclass(frozen=True)
 class Parameters:
+    """What the user may set."""
+
     holdout: Annotated[float, Field(ge=0, le=0.9)] | None = None
     """The share of the distinct inputs that is kept from the learners, to measure the result."""
     delta: Annotated[float, Field(gt=0, lt=1)] = 0.05
@@ -101,6 +103,8 @@ def learn_from_observations(
         except (BudgetSpent, KeyboardInterrupt) as reason:
             stop = reason
     notes = [*target.table.notes, *distinct.notes, *_notes(list(entries.values()))]
+    if oracles.is_watched and not ledger.queries.np:
+        notes.append("The learner never called the SAT solver.")
     if stop is not None:
         cause = str(stop) or (
             "interrupted" if timeout is None or ledger.seconds < timeout else "the time limit was reached"
@@ -121,6 +125,7 @@ def learn_from_observations(
         original_gates=None,
         replayed=None,
         notes=notes,
+        log2_class_size=ledger.log2_class_size,
     )
     if isinstance(stop, KeyboardInterrupt):
         raise Interrupted(result)

@@ -37,7 +37,6 @@ from nporacle.teachers.assembly import TEACHERS, Classroom
 from nporacle.teachers.cache import CachedTeacher
 from nporacle.teachers.counted import CountedTeacher, Examiner
 from nporacle.teachers.noise import NoisyTeacher
-from nporacle.teachers.sampled import Checking
 
 __all__ = ["learn"]
 
@@ -56,6 +55,8 @@ def learn(
     concept_class: ConceptClass | str | None = None,
     sketch: _Path | Circuit | None = None,
     unknowns: str | None = None,
+    by_position: bool = False,
+    query_cost: float | None = None,
     inputs: Ports | None = None,
     returns: Mapping[str, int] | str | None = None,
     observations: bool = False,
@@ -74,13 +75,15 @@ def learn(
     dump_queries: _Path | None = None,
     seed: int = 0,
     timeout: float | None = None,
+    cpu_timeout: float | None = None,
     memory: float | None = None,
     max_queries: Mapping[str, int] | None = None,
-    checks: int = Checking.checks,
+    checks: int | None = None,
     check_epsilon: float | None = None,
     check_delta: float | None = None,
     tests: _Path | Sequence[Any] | None = None,
     progress: Callable[[Progress, Queries], None] | None = None,
+    announce: Callable[[str], None] | None = None,
     checkpoint: Callable[[Result], None] | None = None,
     **parameters: Any,
 ) -> Result:
@@ -102,13 +105,19 @@ def learn(
     returns = parse_words(returns) if isinstance(returns, str) else returns
     ledger, reading = Ledger(timeout, max_queries), Reading(dont_cares, mux, library, top)
     ledger.limit_memory(memory)
+    ledger.limit_cpu(cpu_timeout)
+    ledger.query_cost, ledger.listener = query_cost or 0, announce or ledger.listener
+    if by_position and sketch is None:
+        raise UsageError("matching ports by position applies to a sketch, and there is none")
     if seed < 0:
         raise UsageError("the seed cannot be negative")
     if journal_key is not None and (journal is None or not journal_key):
         raise UsageError("a journal key needs a journal, and cannot be empty")
     algorithm, make_examiner = find_learner(learner), TEACHERS.find(teacher)
     pairing = Pairing(part_name(learner), algorithm)
-    checking = pairing.checking(parameters, bool(concept_class or sketch), int(checks), check_epsilon, check_delta)
+    checking = pairing.checking(
+        parameters, bool(concept_class or sketch), checks, check_epsilon, check_delta, query_cost
+    )
     pairing.vet_teaching(teacher, checking, bias is not None, noise)
     settings = make_parameters(learner, parameters)
     concepts = pairing.concept_class(concept_class, sketch is not None, unknowns)
@@ -142,11 +151,15 @@ def learn(
             ledger.seconds,
             None if box.circuit is None else len(box.circuit.gates_under(box.circuit.outputs[o] for o in run.outputs)),
             box.replayed if isinstance(box, JournalledTarget) else None,
-            [_PARTIAL] * box.is_partial + run.notes(),
+            [_PARTIAL] * box.is_partial
+            + [notice for notice, is_kept in ledger.notices.items() if is_kept]
+            + run.notes(),
             noise,
             None if bias is None or distribution is None else distribution.means.tolist(),
             box.is_partial,
             WordLevel(run.words(), run.output_names, run.positions()),
+            ledger.log2_class_size,
+            query_cost,
         )
 
     def report(step: Progress) -> None:
@@ -161,7 +174,9 @@ def learn(
             box.open(ledger)
             run.input_names, run.output_names = box.input_names, box.output_names
             if netlist is not None:
-                concepts, run.input_names, run.output_names = bind_sketch(netlist, unknowns, box, outputs)
+                bound = bind_sketch(netlist, unknowns, box, outputs, by_position)
+                concepts, run.input_names, run.output_names, matching = bound
+                run.remarks += matching
             run.outputs = select_outputs(run.output_names, outputs)
             concepts = concepts and concepts.for_ports(run.input_names, [run.output_names[o] for o in run.outputs])
             is_joint = concepts is not None and concepts.outputs > 1
@@ -190,6 +205,8 @@ def learn(
             )
             for learned in algorithm.run(context, settings):
                 run.add(learned)
+            if (oracles.is_watched or "np" in algorithm.needs or concepts) and not ledger.queries.np:
+                run.remarks.append(_no_solver(ledger.queries))
             if not distribution.is_uniform and not ledger.queries.example:
                 run.remarks.append("The learner drew no examples, so the bias played no part.")
             elif teacher != "random" and not ledger.queries.equivalence:
@@ -215,8 +232,17 @@ _DEFAULTS = {name: p.default for name, p in signature(learn).parameters.items() 
 
 
 def _differs(name: str, value: object) -> bool:
-    # Recorded data has no outputs to save along the way.
-    return name != "checkpoint" and value is not None and (_DEFAULTS[name] is None or value != _DEFAULTS[name])
+    # Recorded data has nothing to save or announce along the way.
+    return (
+        name not in ("checkpoint", "announce")
+        and value is not None
+        and (_DEFAULTS[name] is None or value != _DEFAULTS[name])
+    )
+
+
+def _no_solver(queries: Queries) -> str:
+    instead = f"; it tested {queries.simulated:,} descriptions by simulation" * bool(queries.simulated)
+    return f"The learner never called the SAT solver{instead}."
 
 
 def _saver(run: Run, save: Callable[[], None]) -> Callable[[], None]:

@@ -1,5 +1,6 @@
 """Refusing what a learner would not honour, from what it declares and what the target offers."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,8 @@ from nporacle.teachers.sampled import Checking
 __all__ = ["Pairing"]
 
 _ZEROS = "for a file, --dont-cares zero reads them as 0"
+# Where answers have a declared cost, the random checks take about this long, but are never fewer than this.
+_CHECKING_SECONDS, _FEWEST_CHECKS = 64, 32
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,13 @@ class Pairing:
         return parse_class(given) if isinstance(given, str) else given
 
     def checking(
-        self, parameters: dict[str, Any], has_class: bool, checks: int, error: float | None, delta: float | None
+        self,
+        parameters: dict[str, Any],
+        has_class: bool,
+        checks: int | None,
+        error: float | None,
+        delta: float | None,
+        query_cost: float | None,
     ) -> Checking:
         """A learner with no ε or δ of its own passes those on to the tests, and they leave `parameters`."""
         own = [] if self.learner.parameters_need_class and not has_class else parameter_names(self.learner)
@@ -51,7 +60,14 @@ class Pairing:
             error = parameters.pop("epsilon", None)
         if delta is None and "delta" not in own:
             delta = parameters.pop("delta", None)
-        return checked(Checking)(checks, error, Checking.delta if delta is None else delta)
+        if query_cost is not None and not 0 <= query_cost < math.inf:
+            raise UsageError(f"the cost of a query is a number of seconds from 0 up, not {query_cost}")
+        if query_cost and self.learner.tests_itself:
+            raise UsageError(f"{self.name} sizes its queries from epsilon and delta, and takes no query cost")
+        if checks is None:
+            affordable = max(_CHECKING_SECONDS / query_cost, _FEWEST_CHECKS) if query_cost else math.inf
+            checks = int(min(affordable, Checking.checks))
+        return checked(Checking)(int(checks), error, Checking.delta if delta is None else delta)
 
     def vet_teaching(self, teacher: object, checking: Checking, has_bias: bool, noise: float) -> None:
         """Refuse a way of making examples, or of testing, that would be ignored."""

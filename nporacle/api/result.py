@@ -19,6 +19,8 @@ from nporacle.words import Word, describe
 __all__ = ["RECORD_FORMAT", "Interrupted", "OutputResult", "Result"]
 
 RECORD_FORMAT = 1
+# Details that the record gives once, and not for each output.
+_OF_THE_RUN = ("parameters", "words", "key", "determined")
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ class OutputResult:
     details: Mapping[str, Any] = field(default_factory=dict)
 
     def record(self) -> dict[str, Any]:
-        details = {key: value for key, value in self.details.items() if key not in ("parameters", "words")}
+        """Its entry in the run record."""
+        details = {key: value for key, value in self.details.items() if key not in _OF_THE_RUN}
         return {"name": self.name, "status": self.status.value, **details, **_fields(self.approximation)}
 
 
@@ -76,6 +79,10 @@ class Result:
     is_partial: bool = False
     """Whether the target is a partial function, so that the result answers for its care set only."""
     word_level: WordLevel = field(default_factory=WordLevel)
+    log2_class_size: float | None = None
+    """log2 |C| for the largest class that the learner used."""
+    query_cost: float | None = None
+    """The seconds that the user declared an answer to take."""
 
     def __repr__(self) -> str:
         return f"<Result {self.status.value}: {len(self.circuit.outputs)} outputs, {self.circuit.gates} gates>"
@@ -123,6 +130,16 @@ class Result:
         return next((output.details["parameters"] for output in self.outputs if "parameters" in output.details), None)
 
     @property
+    def key(self) -> str | None:
+        """A sketch's unknowns as a string of bits, in the order of `parameters`."""
+        return next((output.details["key"] for output in self.outputs if "key" in output.details), None)
+
+    @property
+    def determined(self) -> str | None:
+        """`key`, with `x` for each bit that the answers leave open, and `?` where the solver could not tell."""
+        return next((output.details["determined"] for output in self.outputs if "determined" in output.details), None)
+
+    @property
     def error(self) -> float | None:
         """The largest error rate that a learner measured on fresh examples."""
         return max((output.details["error"] for output in self.outputs if "error" in output.details), default=None)
@@ -148,6 +165,10 @@ class Result:
         """The run as JSON values; see docs/record.md."""
         optional = {
             "parameters": self.parameters,
+            "key": self.key,
+            "determined": self.determined,
+            "log2_class_size": self.log2_class_size,
+            "query_cost": self.query_cost,
             "error": self.error,
             "original_gates": self.original_gates,
             "replayed": self.replayed,

@@ -109,10 +109,11 @@ class Run:
         return found
 
     def bounds(self) -> Counter[str]:
-        """The sums of the outputs' bounds."""
+        """The sums of the outputs' bounds. An output has only 2^n counterexamples, whatever a theorem allows."""
         total = Counter[str]()
         for learned in self._distinct():
-            total.update(learned.bounds)
+            most = {"equivalence": ((1 << len(self.input_names)) + 1) * len(learned.outputs)}
+            total.update({kind: min(bound, most.get(kind, bound)) for kind, bound in learned.bounds.items()})
         return total
 
     def notes(self) -> list[str]:

@@ -13,10 +13,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.transforms import ScaledTranslation
 
 from nporacle.bench.rows import LEARNER_KINDS
 from nporacle.bench.store import FINISHED
-from nporacle.bench.summary import Row, asked_kinds, grouped, median_bound, series_of, spread
+from nporacle.bench.summary import Row, asked_kinds, grouped, median_bound, spread
+from nporacle.bench.view import MEASURES, View
 
 __all__ = ["STYLE", "bits_by_round", "cactus", "calls_by_purpose", "queries_by_size"]
 
@@ -38,88 +40,120 @@ STYLE: Any = {
     "svg.hashsalt": "nporacle",
 }
 
+# Inches: two columns of a paper.
 _WIDTH = 7.0
+# Series are shifted this many inches apart, so that equal counts do not hide each other.
+_DODGE = 0.035
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osD^vP<>h*"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+# More lines of one series are a blur.
 _MOST_TRACES = 20
 # A log axis overflows a little beyond this.
 _HIGHEST = 1e100
 
+_Points = list[tuple[Any, list[Row]]]
 
-def queries_by_size(rows: Sequence[Row]) -> Figure | None:
+
+def queries_by_size(rows: Sequence[Row], view: View | None = None) -> Figure | None:
     """For one group of targets: a panel for each kind of query, with the theorems' bounds."""
     if not (kinds := asked_kinds(rows)):
         return None
-    series = grouped(rows, series_of(rows))
-    is_files = len({row["target"] for row in rows}) > 1
-    column = "target_gates" if is_files else "size"
-    if not is_files and rows[0]["axis"] is None:
-        return _queries_at_one_size(series, kinds)
+    view = view or View()
+    series, axis = grouped(rows, view.series_of(rows)), view.axis_of(rows)
+    if axis is None:
+        return _queries_at_one_size(series, kinds, view.scale)
+    is_files, looks = len({row["target"] for row in rows}) > 1, _looks(series)
     figure = _figure(2.5, len(series) + 2, min(_WIDTH, 1.5 + 2.75 * len(kinds)))
-    looks = _looks(series)
+    points = {name: view.points(runs, rows) for name, runs in series.items()}
+    sizes = list(dict.fromkeys(size for line in points.values() for size, _ in line if size is not None))
+    if not all(isinstance(size, int | float) for size in sizes):
+        points = {
+            name: [(size if size is None else str(size), runs) for size, runs in line] for name, line in points.items()
+        }
+        sizes = list(map(str, sizes))
+    # A learner that lacks the swept setting is the same all along the axis.
+    points = {
+        name: [(x, runs) for size, runs in line for x in (sizes if size is None else [size])]
+        for name, line in points.items()
+    }
     for kind, axes in zip(kinds, figure.subplots(1, len(kinds), squeeze=False)[0], strict=True):
-        for name, runs in series.items():
-            if any(row[kind] for row in runs):
-                _draw_series(axes, runs, kind, column, looks[name], joined=not is_files)
-        axes.set_title(f"{LEARNER_KINDS[kind]} queries")
-        axes.set_xlabel("gates in the target" if is_files else rows[0]["axis"].replace("_", " "))
-        _scale(axes, "y")
-        sizes = list(dict.fromkeys(row[column] for row in rows))
-        if is_files:
+        for place, (name, line) in enumerate(points.items()):
+            _draw_series(axes, line, kind, looks[name], not is_files, _DODGE * (place - (len(points) - 1) / 2))
+        _draw_bounds(axes, points, kind, looks, joined=not is_files)
+        axes.set(title=f"{LEARNER_KINDS[kind]} queries", xlabel=MEASURES.get(axis, axis.replace("_", " ")))
+        _scale(axes, "y", scale=view.scale)
+        if is_files and not isinstance(sizes[0], str):
             _scale(axes, "x", ticks=4)
-        elif len(sizes) <= 8 and not isinstance(sizes[0], str):
+        elif len(sizes) <= 8 and axis != "log2_class_size" and not isinstance(sizes[0], str):
             axes.set_xticks(sizes)
     bound = Line2D([], [], color="0.3", linestyle="" if is_files else "--", marker="_" if is_files else "")
     _legend(figure, {name: Line2D([], [], **look) for name, look in looks.items()} | _keys(rows, kinds, bound))
     return figure
 
 
-def _draw_series(axes: Axes, runs: list[Row], kind: str, column: str, look: dict[str, Any], joined: bool) -> None:
-    # A seeded shuffle can change a file's gates, but not its place in the figure.
-    cells = grouped(runs, lambda row: (row["target"], row["size"])).values()
-    points = sorted(((cell[0][column], cell) for cell in cells), key=lambda point: point[0])
+def _draw_series(axes: Axes, points: _Points, kind: str, look: dict[str, Any], joined: bool, shift: float) -> None:
     known = [(size, found) for size, cell in points if (found := spread(cell, kind))]
-    sizes, colour = [size for size, _ in known], look["color"]
-    axes.plot(sizes, [found.median for _, found in known], linestyle="-" if joined else "", **look)
+    sizes, colour, before = [size for size, _ in known], look["color"], set(axes.get_children())
+    # A median that unfinished runs hold down is no point of the curve.
+    medians = [math.nan if found.is_floor else found.median for _, found in known]
+    axes.plot(sizes, medians, linestyle="-" if joined else "", **look)
     axes.vlines(sizes, [found.low for _, found in known], [found.high for _, found in known], colour, linewidth=0.8)
     floors = [(size, found.median) for size, found in known if found.is_floor]
     axes.plot(*_columns(floors), linestyle="", markerfacecolor="white", markersize=6.5, **look)
-    bounds = [(size, bound) for size, cell in points if (bound := median_bound(cell, kind)) and bound < _HIGHEST]
-    axes.plot(*_columns(bounds), "--" if joined and len(bounds) > 1 else "_", color=colour, linewidth=1, markersize=7)
-    stopped = [(row[column], row[kind]) for row in runs if row["outcome"] not in FINISHED and row[kind]]
+    stopped = [(size, row[kind]) for size, cell in points for row in cell if _was_stopped(row, kind)]
     axes.plot(*_columns(stopped), "x", color=colour)
+    for artist in set(axes.get_children()) - before:
+        artist.set_transform(axes.transData + ScaledTranslation(shift, 0, axes.figure.dpi_scale_trans))
 
 
-def _queries_at_one_size(series: dict[str, list[Row]], kinds: list[str]) -> Figure:
+def _draw_bounds(
+    axes: Axes, series: dict[str, _Points], kind: str, looks: dict[str, dict[str, Any]], joined: bool
+) -> None:
+    """In its series' colour, or once in grey if every series has the same."""
+    lines = {
+        name: [(size, bound) for size, cell in points if (bound := median_bound(cell, kind)) and bound < _HIGHEST]
+        for name, points in series.items()
+    }
+    longest = max(lines.values(), key=len)
+    is_shared = len(lines) > 1 and all(line and set(line) <= set(longest) for line in lines.values())
+    for colour, line in [("0.3", longest)] if is_shared else [(looks[name]["color"], lines[name]) for name in lines]:
+        axes.plot(*_columns(line), "--" if joined and len(line) > 1 else "_", color=colour, linewidth=1, markersize=7)
+
+
+def _was_stopped(row: Row, kind: str) -> bool:
+    return row["outcome"] not in FINISHED and row[kind] is not None
+
+
+def _queries_at_one_size(series: dict[str, list[Row]], kinds: list[str], scale: str) -> Figure:
     figure, colour = _figure(0.8 + 0.22 * len(series), 3), _COLOURS[0]
     for kind, axes in zip(kinds, figure.subplots(1, len(kinds), sharey=True, squeeze=False)[0], strict=True):
         for place, runs in enumerate(series.values()):
-            if (found := spread(runs, kind)) and any(row[kind] for row in runs):
+            if found := spread(runs, kind):
                 axes.hlines(place, found.low, found.high, colour)
                 axes.plot(found.median, place, "o", color=colour, markerfacecolor="white" if found.is_floor else colour)
             if (bound := median_bound(runs, kind)) and bound < _HIGHEST:
                 axes.plot(bound, place, "|", color="0.2", markersize=9, markeredgewidth=1.5)
-            stopped = [row[kind] for row in runs if row["outcome"] not in FINISHED and row[kind]]
+            stopped = [row[kind] for row in runs if _was_stopped(row, kind)]
             axes.plot(stopped, [place] * len(stopped), "x", color=colour)
         axes.set(xlabel=f"{LEARNER_KINDS[kind]} queries", ylim=(len(series) - 0.5, -0.5))
         axes.set_yticks(range(len(series)), [_short(name) for name in series])
-        _scale(axes, "x", ticks=4)
+        _scale(axes, "x", ticks=4, scale=scale)
     rows = [row for runs in series.values() for row in runs]
     bound_key = Line2D([], [], color="0.2", linestyle="", marker="|", markersize=9, markeredgewidth=1.5)
     _legend(figure, {"median and quartiles": Line2D([], [], color=colour, marker="o")} | _keys(rows, kinds, bound_key))
     return figure
 
 
-def bits_by_round(rows: Sequence[Row]) -> Figure | None:
+def bits_by_round(rows: Sequence[Row], view: View) -> Figure | None:
     """For one group: a line for each run on the last of its targets that has any. Rows need their `bits`."""
     traced = [row for row in rows if len(row["bits"]) > 1]
     if not traced:
         return None
     last = traced[-1]
-    chosen = [row for row in traced if (row["target"], row["size"]) == (last["target"], last["size"])]
-    series, looks = grouped(chosen, series_of(rows)), _looks(grouped(rows, series_of(rows)))
+    chosen = [row for row in traced if all(row[key] == last[key] for key in ("group", "target", "size"))]
+    series, looks = grouped(chosen, view.series_of(rows)), _looks(grouped(rows, view.series_of(rows)))
     figure = _figure(2.4, len(series), 4.25)
     axes = figure.subplots()
     for name, runs in series.items():
@@ -188,7 +222,7 @@ def _looks(series: dict[str, list[Row]]) -> dict[str, dict[str, Any]]:
 
 def _keys(rows: Sequence[Row], kinds: list[str], bound: Line2D) -> dict[str, Line2D]:
     keys = {"theorem's bound": bound} if any(median_bound(rows, kind) for kind in kinds) else {}
-    if any(row["outcome"] not in FINISHED and row[kind] for row in rows for kind in kinds):
+    if any(_was_stopped(row, kind) for row in rows for kind in kinds):
         keys["unfinished run"] = Line2D([], [], color="0.3", linestyle="", marker="x")
     return keys
 
@@ -199,12 +233,12 @@ def _legend(figure: Figure, keys: dict[str, Line2D]) -> None:
     figure.legend(list(keys.values()), labels, loc="outside lower center", ncols=min(columns, len(labels)))
 
 
-def _scale(axes: Axes, direction: Literal["x", "y"], ticks: int = 7) -> None:
-    """Make an axis logarithmic, unless its range is narrow. Counts of zero keep a place below 1."""
+def _scale(axes: Axes, direction: Literal["x", "y"], ticks: int = 7, scale: str = "auto") -> None:
+    """Make an axis logarithmic, unless its range is narrow or `scale` says. Counts of zero keep a place below 1."""
     axis, data = (axes.xaxis, axes.dataLim.intervalx) if direction == "x" else (axes.yaxis, axes.dataLim.intervaly)
     (low, high), set_scale = data, axes.set_xscale if direction == "x" else axes.set_yscale
     floor = low if low > 0 else 1
-    if high < 8 * floor:
+    if scale == "linear" or high <= 0 or (scale == "auto" and high < 8 * floor):
         axes.update_datalim([(0, 0)], updatex=direction == "x", updatey=direction == "y")
         axes.autoscale_view()
         axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=bool(high >= 1)))
@@ -216,7 +250,7 @@ def _scale(axes: Axes, direction: Literal["x", "y"], ticks: int = 7) -> None:
     if low > 0:
         set_scale("log")
     else:
-        set_scale("symlog", linthresh=1, linscale=0.12 * math.log10(high))
+        set_scale("symlog", linthresh=1, linscale=0.12 * math.log10(max(high, 8)))
     axis.set_major_locator(FixedLocator([0] * bool(low <= 0) + marks))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: _power(value) if high >= 5e4 else f"{value:,g}"))

@@ -1,5 +1,6 @@
 """One run as it travels to a worker, and what is measured of it."""
 
+import math
 import resource
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,20 +15,28 @@ from nporacle.encodings.spec import CLASSES
 from nporacle.errors import TargetError, UsageError
 from nporacle.learners.base import Progress, Status
 from nporacle.ledger import Queries
-from nporacle.oracle.registry import find_solver
+from nporacle.oracle.registry import DEFAULT, find_solver
+from nporacle.targets.target import CircuitTarget
 
 __all__ = ["Job"]
 
+# More rounds than a figure can show.
 _TRACED_ROUNDS = 1000
+# The system reports living processes' times in hundredths of a second, so a limit can be met this much early.
+_TICK = 0.05
+# The error is measured on every input up to this many, and beyond that on random ones of this many bits in all.
 _ERROR_INPUTS = 16
 _ERROR_BITS = 1 << 23
 # Past 16 inputs the teacher and the learners turn to other kernels.
 _NARROW, _WIDE = 5, 18
+# Enough for every kernel to compile, and for a slow sampler to reach them all.
 _REHEARSAL_SECONDS, _REHEARSAL_CALLS = 120, 500
 
 
 @dataclass(frozen=True)
 class Job:
+    """All that a worker needs for one run."""
+
     target: Circuit
     sketch: Circuit | None
     options: dict[str, Any]
@@ -35,10 +44,15 @@ class Job:
     timeout: float
     megabytes: int
 
+    @property
+    def cpu_timeout(self) -> float:
+        """Infinite if there is none."""
+        return self.options.get("cpu_timeout", math.inf)
+
     def perform(self) -> dict[str, Any]:
         """The outcome, as JSON values. Call it in a process of its own."""
         # A worker that lacks the user's code has failed; the pairing itself is sound.
-        if self.options["solver"] is not None:
+        if self.options["solver"] not in (None, DEFAULT):
             find_solver(self.options["solver"])
         if self.options["concept_class"] is not None:
             parse_class(self.options["concept_class"])
@@ -54,7 +68,9 @@ class Job:
         except (UsageError, TargetError) as error:
             return {"outcome": "skipped", "reason": str(error)}
         cpu_seconds = round(_cpu_seconds() - start, 4)
-        is_late = result.status is Status.BUDGET and result.seconds >= self.timeout
+        is_late = result.status is Status.BUDGET and (
+            result.seconds >= self.timeout or cpu_seconds >= self.cpu_timeout - _TICK
+        )
         return {
             "outcome": "timeout" if is_late else result.status.value,
             "reason": " ".join(result.notes) if result.status is Status.BUDGET else None,
@@ -71,6 +87,7 @@ class Job:
         spec = f"{kind}:2" if kind in CLASSES else None
         inputs = _WIDE if spec is None and self.sketch is None and len(self.target.inputs) > 16 else _NARROW
         options = {key: self.options[key] for key in ("learner", "teacher", "sampler") if key in self.options}
+        options |= {"solver": DEFAULT} if self.options["solver"] is not None else {}
         if (way := (spec, inputs, *options.values())) not in done:
             done.add(way)
             toy = Circuit(inputs)
@@ -93,4 +110,5 @@ def _error(learned: Circuit, target: Circuit) -> float:
         points = all_points(inputs)
     else:
         points = random_points(np.random.default_rng(0), min(1 << _ERROR_INPUTS, _ERROR_BITS // inputs + 1), inputs)
-    return float((learned.simulate(points) != target.simulate(points)).mean(axis=0).max())
+    wrong = (learned.simulate(points) != target.simulate(points)) & CircuitTarget(target).care(points)
+    return float(wrong.mean(axis=0).max())

@@ -6,7 +6,7 @@ import json
 import math
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from glob import glob
@@ -19,7 +19,7 @@ import numpy as np
 
 from nporacle.amplifiers import AMPLIFIERS
 from nporacle.bench.job import Job
-from nporacle.bench.suite import DEFAULT, MAX_RUNS, Block, Entrant, Suite
+from nporacle.bench.suite import MAX_RUNS, Block, Entrant, Suite
 from nporacle.circuits import Circuit
 from nporacle.encodings import parse_class
 from nporacle.engine.auto import STRATEGIES
@@ -30,17 +30,21 @@ from nporacle.formats import parse_formula, read_circuit
 from nporacle.formats.source import read_text
 from nporacle.learners.registry import find_learner
 from nporacle.oracle.backends.executable import parse_command
-from nporacle.oracle.registry import find_solver
+from nporacle.oracle.registry import DEFAULT, find_solver
 from nporacle.sampling.samplers import SAMPLERS
 from nporacle.teachers.assembly import TEACHERS
 
 __all__ = ["Plan", "Run"]
 
 _NO_CLASS = "none"
+# With only a limit on processor time, a run that sleeps or starves is still ended, after this many times as long.
+_WALL_FACTOR = 20
 
 
 @dataclass(frozen=True)
 class Run:
+    """One target with one learner, teacher, solver and seed."""
+
     key: str
     """A digest of all that decides the result, so that a changed run is never taken for a finished one."""
     case: dict[str, Any]
@@ -67,14 +71,18 @@ class Plan:
         for index, (block, circuits) in enumerate(zip(self.suite.blocks, self._circuits, strict=True)):
             # Several files are an axis by themselves.
             axes = [name for name, values in block.parameters.items() if len(values) > 1 and len(circuits) < 2]
-            axis = axes[0] if axes else None
+            swept = [name for entrant in block.learners for name in entrant.swept if len(circuits) < 2]
+            axis = block.axis if block.axis in (*axes, *swept) else next(iter([*axes, *swept]), None)
+            varied = [name for name, values in block.parameters.items() if len(values) > 1]
             with self.suite.blaming(index):
                 for name, *chosen in product(circuits or [str(block.family)], *block.parameters.values()):
                     values = dict(zip(block.parameters, chosen, strict=True))
-                    group = _group_name(block, values, axis)
-                    if owners.setdefault(group, index) != index:
-                        group += f" (block {index + 1})"
+                    group, whole = (
+                        title + f" (block {index + 1})" * (owners.setdefault(title, index) != index)
+                        for title in (_group_name(block, values, hidden) for hidden in ([axis], varied))
+                    )
                     case = {"group": group, "target": name, "axis": axis, "size": values.get(axis or "")}
+                    case |= {"block": whole, "varied": {key: values[key] for key in varied}, "figure_axis": block.axis}
                     for seed in block.seeds:
                         yield from self._runs_on(block, circuits.get(name), values, seed, case)
 
@@ -83,7 +91,10 @@ class Plan:
     ) -> Iterator[Run]:
         target, sketch = _make_target(block, given, values, seed)
         case = case | {"parameters": values, "inputs": len(target.inputs), "target_gates": target.gates, "seed": seed}
-        shared = [self._version, _digest(target), sketch and _digest(sketch), block.timeout, block.memory]
+        timeout = block.timeout
+        if block.cpu_timeout is not None and "timeout" not in block.model_fields_set:
+            timeout = _WALL_FACTOR * block.cpu_timeout
+        shared = [self._version, _digest(target), sketch and _digest(sketch), timeout, block.memory]
         for entrant, teacher, solver in product(block.learners, block.teachers, block.solvers):
             takes_class = find_learner(entrant.name).takes_class
             spec = _class_spec(block, entrant, {"inputs": len(target.inputs), **values})
@@ -92,11 +103,14 @@ class Plan:
             code += filter(None, (self._fingerprint(kind, parts[kind]) for kind in _FINDERS if kind in parts))
             spec = spec if takes_class or entrant.concept_class else None
             options = {"learner": entrant.name, "concept_class": spec, "teacher": teacher, "seed": seed}
-            options |= {"solver": None if solver == DEFAULT else solver, **entrant.options}
+            # Solvers that the suite lists count as named, the default among them too.
+            options |= {"solver": solver if "solvers" in block.model_fields_set else None, **entrant.options}
+            options |= {} if block.cpu_timeout is None else {"cpu_timeout": block.cpu_timeout}
             key = hashlib.sha256(json.dumps([shared, options, code], sort_keys=True).encode()).hexdigest()[:32]
-            names = {"learner": entrant.title, "class": spec, "teacher": teacher, "solver": solver}
-            job = Job(target, sketch if takes_class else None, options, block.timeout, block.memory)
-            yield Run(key, case | names | {"timeout": block.timeout}, job)
+            names: dict[str, Any] = {"learner": entrant.title, "class": spec, "teacher": teacher, "solver": solver}
+            job = Job(target, sketch if takes_class else None, options, timeout, block.memory)
+            names |= {"entrant": entrant.shared_title, "swept": entrant.swept, "timeout": timeout}
+            yield Run(key, case | names | {"size": entrant.swept.get(case["axis"], case["size"])}, job)
 
     def _fingerprint(self, kind: str, spec: str | None) -> str | None:
         """A digest of the file that holds a user's own part, since editing that changes the runs."""
@@ -145,7 +159,13 @@ def _read_circuits(block: Block, base: Path) -> dict[str, Circuit]:
     if block.file_list is not None:
         listed = [base / name for name in _matches(block.file_list, base)]
         patterns = [line.strip() for path in listed for line in read_text(path).split("\n") if line.strip()]
-    return {name: read_circuit(base / name) for pattern in patterns for name in _matches(pattern, base)}
+    return {name: _read(base / name, block) for pattern in patterns for name in _matches(pattern, base)}
+
+
+def _read(path: Path, block: Block) -> Circuit:
+    circuit = read_circuit(path, dont_cares=block.dont_cares)
+    circuit.care = circuit.care if block.dont_cares == "keep" else None
+    return circuit
 
 
 def _matches(pattern: str, base: Path) -> list[str]:
@@ -160,10 +180,10 @@ def _matches(pattern: str, base: Path) -> list[str]:
     raise UsageError(f"{pattern!r} matches no file in {base.resolve()}; {hint}")
 
 
-def _group_name(block: Block, values: dict[str, Any], axis: str | None) -> str:
+def _group_name(block: Block, values: dict[str, Any], hidden: Sequence[str | None]) -> str:
     """A group holds the targets that differ in size alone, and gets one figure."""
     varied = [name for name, given in block.parameters.items() if len(given) > 1]
-    shown = [f"{name}={values[name]}" for name in (varied if block.name else values) if name != axis]
+    shown = [f"{name}={values[name]}" for name in (varied if block.name else values) if name not in hidden]
     source = block.name or block.family or block.formula or block.file_list or " ".join(block.files or [])
     return ", ".join([source, *shown])
 
@@ -172,8 +192,8 @@ def _make_target(
     block: Block, given: Circuit | None, values: dict[str, Any], seed: int
 ) -> tuple[Circuit, Circuit | None]:
     """The target, and its sketch if it has one."""
-    own = {name: value for name, value in values.items() if name != "unknown_gates"}
-    target = given or make_member(str(block.family), own, seed)
+    own = {name: value for name, value in values.items() if name not in ("unknown_gates", "class")}
+    target = given or make_member(str(block.family), own, seed, block.exact_size)
     if block.output is not None:
         if not -len(target.outputs) <= block.output < len(target.outputs):
             raise UsageError(f"'output' is {block.output}, but {target.name} has {len(target.outputs)} outputs")
@@ -191,10 +211,10 @@ def _class_spec(block: Block, entrant: Entrant, values: dict[str, Any]) -> str |
             raise unknown_name("parameter in a class", match[1], values)
         return str(values[match[1]])
 
-    template = entrant.concept_class or block.concept_class
+    template = entrant.concept_class or values.get("class") or next(iter(block.classes or ()), None)
     return None if template in (None, _NO_CLASS) else re.sub(r"\{(\w*)\}", fill, str(template))
 
 
 def _digest(circuit: Circuit) -> str:
-    parts = [circuit.input_names, circuit.output_names, circuit.inputs, circuit.outputs]
+    parts = [circuit.input_names, circuit.output_names, circuit.inputs, circuit.outputs, *filter(None, [circuit.care])]
     return hashlib.sha256(json.dumps([*parts, circuit.kinds, circuit.left, circuit.right]).encode()).hexdigest()

@@ -18,34 +18,40 @@ from matplotlib.figure import Figure
 from nporacle.bench import figures
 from nporacle.bench.rows import LEARNER_KINDS, flatten
 from nporacle.bench.store import FINISHED, Store
-from nporacle.bench.summary import Row, asked_kinds, count_skipped, grouped, median_bound, number, series_of, spread
+from nporacle.bench.summary import Row, asked_kinds, count_skipped, grouped, median_bound, number, spread
+from nporacle.bench.view import View
 from nporacle.errors import InputError
 from nporacle.runtime.files import write_atomically
 
 __all__ = ["write_report"]
 
 _FIGURE_FILE = re.compile(r"(queries-\d+-.*|bits-\d+-.*|np-purposes|cactus-learner|cactus-solver)\.(svg|pdf)")
+_ARRANGEMENT = ("block", "varied", "swept", "entrant", "figure_axis")
+# A figure's small type is then legible on a screen.
 _PIXELS_PER_INCH = 135
+# Unfinished runs on the page; the CSV file has them all.
 _MOST_LISTED = 200
 
 
-def write_report(folder: Path) -> Path:
+def write_report(folder: Path, view: View | None = None) -> Path:
     """Returns the page's path. Figures that an earlier report made, and this one does not, are removed."""
-    rows, machines = [], Counter[str]()
+    rows, machines, view = [], Counter[str](), view or View()
     with Store.read(folder) as store:
         (title, source), outcomes, superseded = store.suite(), store.outcomes(), store.superseded()
         for entry in store.entries():
             calls = entry.result.get("record", {}).get("np_calls", {})
-            rows.append(flatten(entry) | {"bits": entry.result.get("bits", []), "np_calls": calls})
+            arrangement = {key: entry.case[key] for key in _ARRANGEMENT if key in entry.case}
+            rows.append(flatten(entry) | arrangement | {"bits": entry.result.get("bits", []), "np_calls": calls})
             if "machine" in entry.result:
                 machines[json.dumps(entry.result["machine"])] += 1
     tried = [row for row in rows if row["outcome"] != "skipped"]
     unfinished = [row for row in tried if row["outcome"] not in (*FINISHED, "pending")]
+    view.check(tried)
     gallery = _Gallery(folder / "figures")
     with rc_context(figures.STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        groups = grouped(tried, lambda row: row["group"])
-        sections = [_section(place, name, runs, gallery) for place, (name, runs) in enumerate(groups.items(), 1)]
+        groups = view.figures(tried)
+        sections = [_section(place, name, runs, view, gallery) for place, (name, runs) in enumerate(groups.items(), 1)]
         overall = {
             "purposes": gallery.add("np-purposes", figures.calls_by_purpose(tried)),
             "learners": gallery.add("cactus-learner", figures.cactus(tried, "learner")),
@@ -106,19 +112,22 @@ def _contested(rows: list[Row]) -> list[Row]:
     return [row for group in groups if len({row["solver"] for row in group}) > 1 for row in group] or rows
 
 
-def _section(place: int, name: str, rows: list[Row], gallery: _Gallery) -> dict[str, Any]:
+def _section(place: int, name: str, rows: list[Row], view: View, gallery: _Gallery) -> dict[str, Any]:
     slug = f"{place}-{'-'.join(re.findall('[a-z0-9]+', name.lower()))[:60]}"
-    kinds, series, axis = asked_kinds(rows), series_of(rows), rows[0]["axis"]
+    kinds, series, axis = asked_kinds(rows), view.series_of(rows), view.axis_of(rows)
     bounded = [kind for kind in kinds if median_bound(rows, kind) is not None]
     has_targets, has_error = len({row["target"] for row in rows}) > 1, any(row["error"] for row in rows)
-    titles = ["Target"] * has_targets + [axis] * (axis is not None) + ["Learner", "Outcomes"]
+    has_axis = axis is not None and not (has_targets and axis == "target_gates")
+    titles = ["Target"] * has_targets + [axis] * has_axis + [", ".join(view.series) or "Learner", "Outcomes"]
     texts = len(titles)
     for kind in kinds:
         titles += [LEARNER_KINDS[kind]] + ["Bound"] * (kind in bounded)
     table = []
-    for (target, size, learner), runs in grouped(rows, lambda row: (row["target"], row["size"], series(row))).items():
+    position = {id(row): index for index, row in enumerate(rows)}
+    lines = [(name, *point) for name, runs in grouped(rows, series).items() for point in view.points(runs, rows)]
+    for learner, size, runs in sorted(lines, key=lambda line: position[id(line[2][0])]):
         outcomes = ", ".join(f"{count} {outcome}" for outcome, count in Counter(r["outcome"] for r in runs).items())
-        names = [target] * has_targets + [size] * (axis is not None) + [learner, outcomes]
+        names = [runs[0]["target"]] * has_targets + ["" if size is None else size] * has_axis + [learner, outcomes]
         cells = [(str(text), "") for text in names]
         for kind in kinds:
             cells += [_cell(runs, kind)] + [_bound_cell(runs, kind)] * (kind in bounded)
@@ -127,8 +136,8 @@ def _section(place: int, name: str, rows: list[Row], gallery: _Gallery) -> dict[
         table.append({"cells": cells, "is_whole": all(row["outcome"] in FINISHED for row in runs)})
     return {
         "name": name,
-        "queries": gallery.add(f"queries-{slug}", figures.queries_by_size(rows)),
-        "bits": gallery.add(f"bits-{slug}", figures.bits_by_round(rows)),
+        "queries": gallery.add(f"queries-{slug}", figures.queries_by_size(rows, view)),
+        "bits": gallery.add(f"bits-{slug}", figures.bits_by_round(rows, view)),
         "titles": titles + ["Worst error"] * has_error + ["Seconds"],
         "texts": texts,
         "table": table,

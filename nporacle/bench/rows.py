@@ -22,7 +22,22 @@ LEARNER_KINDS = {"equivalence": "Equivalence", "membership": "Membership", "exam
 _CASE = ("group", "target", "axis", "size", "inputs", "target_gates", "learner", "class", "teacher", "solver", "seed")
 _RESULT = ("outcome", "reason", "seconds", "cpu_seconds", "megabytes", "error")
 _BOUNDS = tuple(f"{kind}_bound" for kind in LEARNER_KINDS)
-_COLUMNS = (*_CASE, "parameters", *_RESULT, *QUERY_KINDS, *_BOUNDS, "gates", "notes", "processor", "version")
+_PURPOSES = ("consistency", "sample", "enumerate", "reduce", "count", "distinguish", "split", "reseed")
+_PURPOSES_OF_OTHER_LEARNERS = ("integer program", "gap", "bit", "overlap")
+_CALLS = {purpose: f"np_{purpose.replace(' ', '_')}" for purpose in (*_PURPOSES, *_PURPOSES_OF_OTHER_LEARNERS, "other")}
+_MEASURED = ("log2_class_size", *_CALLS.values())
+_COLUMNS = (
+    *_CASE,
+    "parameters",
+    *_RESULT,
+    *QUERY_KINDS,
+    *_BOUNDS,
+    "gates",
+    "notes",
+    "processor",
+    "version",
+    *_MEASURED,
+)
 
 
 def flatten(entry: Entry) -> dict[str, Any]:
@@ -30,14 +45,21 @@ def flatten(entry: Entry) -> dict[str, Any]:
     case, result = entry
     record, machine = result.get("record", {}), result.get("machine", {})
     values = case | result | record.get("queries", {})
+    if "np_calls" in record:
+        values |= dict.fromkeys(_CALLS.values(), 0) | {"log2_class_size": record.get("log2_class_size")}
+    for purpose, calls in record.get("np_calls", {}).items():
+        values[_CALLS.get(purpose, _CALLS["other"])] += sum(n for answer, n in calls.items() if answer != "seconds")
+    is_guaranteed = all(output.get("confidence", 1) is not None for output in record.get("outputs", ()))
     for kind, bound in record.get("bounds", {}).items():
         # An output that was not finished adds queries but no bound.
-        if record["status"] != "budget":
+        if record["status"] != "budget" and is_guaranteed:
             values[f"{kind}_bound"] = (
                 bound if bound < 1 << 53 else float(bound) if bound < sys.float_info.max else math.inf
             )
     values |= {
-        "parameters": " ".join(f"{name}={value}" for name, value in case["parameters"].items()),
+        "parameters": " ".join(
+            f"{name}={value}" for name, value in (case["parameters"] | case.get("swept", {})).items()
+        ),
         "gates": record.get("gates"),
         "notes": " ".join(record.get("notes", [])) or None,
         "processor": machine.get("processor"),
@@ -47,10 +69,11 @@ def flatten(entry: Entry) -> dict[str, Any]:
 
 
 def data_frame(entries: Iterable[Entry]) -> "pandas.DataFrame":
+    """The same rows as the CSV file has."""
     import pandas
 
     frame = pandas.DataFrame(map(flatten, entries), columns=list(_COLUMNS))
-    measured = ("seconds", "cpu_seconds", "megabytes", "error", "gates", *QUERY_KINDS, *_BOUNDS)
+    measured = ("seconds", "cpu_seconds", "megabytes", "error", "gates", *QUERY_KINDS, *_BOUNDS, *_MEASURED)
     return frame.astype(dict.fromkeys(measured, float))
 
 

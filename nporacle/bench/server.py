@@ -4,6 +4,7 @@ A Dask worker has threads, so it cannot fork safely, and a fresh interpreter wou
 """
 
 import gc
+import math
 import os
 import platform
 import resource
@@ -19,6 +20,7 @@ from typing import Any
 import psutil
 
 from nporacle.bench.job import Job
+from nporacle.ledger import cpu_seconds
 from nporacle.runtime.child import Crashed, Fork, ready
 
 _PACKAGES = ("nporacle", "python-sat", "pycryptosat", "pycosat", "highspy", "numpy", "numba", "scipy")
@@ -38,6 +40,7 @@ def serve(worker: Connection) -> None:
 
 
 def _supervise(job: Job, worker: Connection) -> dict[str, Any]:
+    cpu_start = cpu_seconds()
     start, peak, child = time.monotonic(), 0, Fork(partial(_live, job))
 
     def watch() -> None:
@@ -46,6 +49,8 @@ def _supervise(job: Job, worker: Connection) -> dict[str, Any]:
             raise EOFError
         peak = max(peak, _megabytes_in_use())
         if peak > job.megabytes or time.monotonic() - start > job.timeout + _GRACE_SECONDS:
+            raise TimeoutError
+        if job.cpu_timeout < math.inf and cpu_seconds() - cpu_start > job.cpu_timeout + _GRACE_SECONDS:
             raise TimeoutError
 
     try:

@@ -1,30 +1,35 @@
 """Reading a suite file. Every name in it is checked here, before any run starts."""
 
+import math
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, StringConstraints, ValidationError
 
+from nporacle.bench.view import MEASURES
 from nporacle.errors import InputError, UsageError, unknown_name
 from nporacle.families.registry import family_parameters
 from nporacle.formats.source import read_text
 from nporacle.learners.registry import DEFAULT_LEARNER, make_parameters, parameter_names
 from nporacle.ledger import Ledger
-from nporacle.oracle.registry import find_solver
+from nporacle.oracle.registry import DEFAULT, find_solver
 from nporacle.teachers.assembly import TEACHERS
 
-__all__ = ["DEFAULT", "MAX_RUNS", "Block", "Entrant", "Suite", "read_suite"]
+__all__ = ["MAX_RUNS", "Block", "Entrant", "Suite", "read_suite"]
 
+# About a gigabyte of stored results.
 MAX_RUNS = 1_000_000
-DEFAULT = "default"
-"""The solver's name for what `learn` uses when none is named."""
 
+# Far above any suite that a person writes.
 _MAX_CHARACTERS = 1 << 20
+# Each setting of a learner is checked, and has a line in the figures.
+_MOST_SETTINGS = 10_000
 _SOURCES = ("family", "files", "file_list", "formula")
 _T = TypeVar("_T")
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -58,7 +63,14 @@ class Entrant(_Table):
     checks: Annotated[int, Field(ge=1)] | None = None
     check_epsilon: Annotated[float, Field(gt=0, lt=1)] | None = None
     check_delta: Annotated[float, Field(gt=0, lt=1)] | None = None
+    query_cost: Annotated[float, Field(ge=0)] | None = None
     max_queries: dict[str, int] | None = None
+    _swept: dict[str, Any] = PrivateAttr({})
+
+    @property
+    def swept(self) -> dict[str, Any]:
+        """Its values of the settings for which the suite listed several."""
+        return self._swept
 
     @property
     def options(self) -> dict[str, Any]:
@@ -67,20 +79,60 @@ class Entrant(_Table):
 
     @property
     def title(self) -> str:
-        shown = self.model_dump(exclude={"name", "label"}, exclude_none=True, by_alias=True)
-        return self.label or " ".join([self.name, *(f"{key}={value}" for key, value in shown.items())])
+        """What tables call it."""
+        return " ".join([self.shared_title, *(f"{key}={value}" for key, value in self.swept.items())])
+
+    @property
+    def shared_title(self) -> str:
+        """The same for every value of a sweep."""
+        given = self.model_dump(exclude={"name", "label"}, exclude_none=True, by_alias=True)
+        shown = [f"{key}={value}" for key, value in given.items() if key not in self.swept]
+        return self.label or " ".join([self.name, *shown])
+
+
+def _entrants(value: object) -> list[Any]:
+    """One for each combination of the values that a learner's table lists."""
+    entrants = []
+    for table in ({"name": given} if isinstance(given, str) else given for given in _listed(value)):
+        swept = (
+            {key: values for key, values in table.items() if _is_sweep(table, key)} if isinstance(table, dict) else {}
+        )
+        for key, values in swept.items():
+            _refuse_repeats(key, values)
+        if math.prod(map(len, swept.values())) > _MOST_SETTINGS:
+            raise UsageError(f"{next(iter(swept))!r} and the other lists give over {_MOST_SETTINGS:,} settings")
+        for chosen in (dict(zip(swept, values, strict=True)) for values in product(*swept.values())):
+            entrants.append(_validated(Entrant, table | chosen) if chosen else table)
+            if chosen:
+                entrants[-1]._swept = chosen
+    return entrants
+
+
+def _is_sweep(table: dict[str, Any], key: str) -> bool:
+    """A list is one value if the learner takes it as such, as `auto` takes several strategies."""
+    if not isinstance(table[key], list) or not isinstance(table.get("name"), str) or key == "label":
+        return False
+    try:
+        make_parameters(table["name"], {key: table[key]})
+    except UsageError:
+        return True
+    return False
 
 
 class _Settings(_Table):
     """Given for the whole suite, or for one block of targets."""
 
-    learners: _Some[Annotated[Entrant, BeforeValidator(lambda v: {"name": v} if isinstance(v, str) else v)]] = Field(
+    learners: Annotated[list[Entrant], BeforeValidator(_entrants), Field(min_length=1)] = Field(
         [Entrant.model_validate({"name": DEFAULT_LEARNER})]
     )
     teachers: _Some[str] = Field(["random"])
     solvers: _Some[str] = Field([DEFAULT])
     seeds: Annotated[list[Annotated[int, Field(ge=0)]], BeforeValidator(_seed_list), Field(min_length=1)] = Field([0])
     timeout: Annotated[float, Field(gt=0)] = 60.0
+    cpu_timeout: Annotated[float, Field(gt=0)] | None = None
+    axis: str | None = None
+    exact_size: bool = True
+    dont_cares: Literal["zero", "keep"] = "zero"
     memory: Annotated[int, Field(ge=256, le=1 << 30)] = 4096
 
 
@@ -97,19 +149,23 @@ class Block(_Settings):
     files: _Some[str] | None = None
     file_list: str | None = None
     formula: str | None = None
-    concept_class: str | None = Field(None, alias="class")
+    classes: _Some[str] | None = Field(None, alias="class")
     output: int | None = None
     shuffle: bool = False
     unknown_gates: _Some[Annotated[int, Field(ge=1)]] | None = None
 
     @property
     def parameters(self) -> dict[str, list[Any]]:
+        """The values of the family's parameters, of `unknown_gates`, and of `class` if it has several."""
         given = {name: _listed(value) for name, value in (self.model_extra or {}).items()}
+        given |= {"class": self.classes} if self.classes and len(self.classes) > 1 else {}
         return given | ({"unknown_gates": self.unknown_gates} if self.unknown_gates else {})
 
 
 @dataclass(frozen=True)
 class Suite:
+    """A checked suite file. Each block holds the suite's settings too."""
+
     path: Path
     text: str
     title: str
@@ -132,6 +188,7 @@ class Suite:
 
 
 def read_suite(path: Path) -> Suite:
+    """Raises `InputError`, with the line, for any mistake."""
     text = read_text(path)
     if len(text) > _MAX_CHARACTERS:
         raise InputError(path, f"a suite holds at most {_MAX_CHARACTERS:,} characters")
@@ -208,8 +265,13 @@ def _check_block(block: Block) -> None:
     if len(sources) != 1:
         raise UsageError(f"a block of targets needs exactly one of {', '.join(_SOURCES)}")
     _refuse_unknown("key", block.model_extra or {}, known)
-    if block.unknown_gates and (block.concept_class or any(entrant.concept_class for entrant in block.learners)):
+    if block.unknown_gates and (block.classes or any(entrant.concept_class for entrant in block.learners)):
         raise UsageError("'unknown_gates' makes a sketch, which is the class; give one or the other")
     for name, values in block.parameters.items():
         _refuse_repeats(name, values)
     _check_settings(block)
+    swept = [name for entrant in block.learners for name in entrant.swept]
+    varied = [name for name, values in block.parameters.items() if len(values) > 1]
+    for name in set(swept) & set(varied):
+        raise UsageError(f"{name!r} has several values both for the targets and for a learner")
+    _refuse_unknown("axis", [block.axis] if block.axis else [], [*block.parameters, *swept, *MEASURES])

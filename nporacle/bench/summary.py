@@ -10,7 +10,7 @@ import numpy as np
 from nporacle.bench.rows import LEARNER_KINDS
 from nporacle.bench.store import FINISHED
 
-__all__ = ["Row", "Spread", "asked_kinds", "count_skipped", "grouped", "median_bound", "number", "series_of", "spread"]
+__all__ = ["Row", "Spread", "asked_kinds", "count_skipped", "grouped", "median_bound", "number", "spread"]
 
 Row = dict[str, Any]
 """As `rows.flatten` gives it."""
@@ -19,6 +19,8 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 
 class Spread(NamedTuple):
+    """Quartiles."""
+
     low: float
     median: float
     high: float
@@ -43,12 +45,14 @@ def spread(rows: Sequence[Row], column: str) -> Spread | None:
 
 
 def median_bound(rows: Iterable[Row], kind: str) -> float | None:
+    """Of the runs that have one."""
     bounds = [float(row[f"{kind}_bound"]) for row in rows if row[f"{kind}_bound"] is not None]
     return float(np.median(bounds)) if bounds else None
 
 
 def asked_kinds(rows: Sequence[Row]) -> list[str]:
-    return [kind for kind in LEARNER_KINDS if any(row[kind] for row in rows)]
+    """The kinds of query that some run asked, or had a bound on."""
+    return [kind for kind in LEARNER_KINDS if any(row[kind] or row[f"{kind}_bound"] for row in rows)]
 
 
 def grouped(rows: Iterable[Row], key: Callable[[Row], _Key]) -> dict[_Key, list[Row]]:
@@ -57,12 +61,6 @@ def grouped(rows: Iterable[Row], key: Callable[[Row], _Key]) -> dict[_Key, list[
     for row in rows:
         groups.setdefault(key(row), []).append(row)
     return groups
-
-
-def series_of(rows: Sequence[Row]) -> Callable[[Row], str]:
-    """Names a row by its learner, and by its teacher and solver where those vary among `rows`."""
-    varied = [column for column in ("teacher", "solver") if len({row[column] for row in rows}) > 1]
-    return lambda row: ", ".join(row[column] for column in ("learner", *varied))
 
 
 def count_skipped(rows: Iterable[Row]) -> list[tuple[str, str, int]]:

@@ -16,7 +16,9 @@ from nporacle.bench.rows import flatten, write_csv
 from nporacle.bench.store import Store
 from nporacle.bench.suite import read_suite
 from nporacle.bench.summary import count_skipped
+from nporacle.cli.report import report
 
+# Between lines of progress, where there is no terminal for a bar.
 _LOG_SECONDS = 10
 
 
@@ -31,9 +33,12 @@ def bench(
         Path | None, typer.Option(metavar="DIR", help="Look for the suite's files here, not beside it.")
     ] = None,
     retry: Annotated[bool, typer.Option("--retry", help="Repeat runs that crashed or passed a cap.")] = False,
+    draw: Annotated[
+        bool, typer.Option("--report", help="Then write the report, as `nporacle report DIR` does.")
+    ] = False,
 ) -> None:
     """Run a suite of learning runs. The same command resumes it."""
-    require_extra("cryptography", "distributed", "psutil")
+    require_extra("cryptography", "distributed", "psutil", *["jinja2", "matplotlib"] * draw)
     plan = Plan(read_suite(suite), data)
     with Store.write(out) as store:
         store.set_plan(plan.suite.title, plan.suite.text, ((run.key, run.case) for run in plan))
@@ -52,6 +57,8 @@ def bench(
             print(f"skipped {pairing} ({count:,} runs): {reason}")
         outcomes = store.outcomes()
     print(f"{sum(outcomes.values()):,} runs: " + ", ".join(f"{count:,} {name}" for name, count in outcomes.items()))
+    if draw:
+        report(out)
     sys.exit(1 if "pending" in outcomes else 0)
 
 

@@ -16,9 +16,17 @@ from nporacle.ledger import Queries
 
 __all__ = ["LiveProgress", "show_result"]
 
+# Between lines of progress, where they cannot overwrite each other.
 _LOG_SECONDS = 5
+# More outputs than this, or more unknowns, are summed up.
 _MOST_ROWS = 12
-_LABELS = {"np": "NP", "check": "checks (counted apart)", "teacher_np": "teacher's SAT calls (counted apart)"}
+_LABELS = {
+    "np": "NP",
+    "check": "checks (counted apart)",
+    "teacher_np": "teacher's SAT calls (counted apart)",
+    "simulated": "simulated descriptions (counted apart)",
+    "closing_np": "closing SAT calls (counted apart)",
+}
 _COLOURS = {Status.PROVED: "green", Status.EXACT_IN_CLASS: "green", Status.APPROXIMATE: "yellow"}
 
 
@@ -43,7 +51,12 @@ class LiveProgress:
     def __exit__(self, *exception: object) -> None:
         self._status.stop()
 
+    def announce(self, notice: str) -> None:
+        """Print a line that stays."""
+        self._console.print(notice, soft_wrap=True)
+
     def update(self, step: Progress, queries: Queries) -> None:
+        """Show where the run is."""
         parts = [f"output {step.outputs[0] + 1}" if len(step.outputs) == 1 else f"{len(step.outputs)} outputs"]
         parts += [step.stage] * bool(step.stage) + [f"round {step.round}"]
         parts += [f"{count:,} {_LABELS.get(kind, kind).split()[0]}" for kind, count in _asked(queries).items()]
@@ -57,6 +70,7 @@ class LiveProgress:
 
 
 def show_result(result: Result) -> None:
+    """The verdict, the queries beside their bounds, the outputs and the notes."""
     console = _console()
     circuit = result.circuit
     original = "" if result.original_gates is None else f" (the original has {result.original_gates:,})"
@@ -75,22 +89,37 @@ def show_result(result: Result) -> None:
         )
     if result.replayed:
         lines.append(f"The journal answered {result.replayed:,} of the queries and checks.")
-    if result.error is not None:
+    details = [output.details for output in result.outputs]
+    # For recorded rows and for a key, a note has already said it.
+    if result.error is not None and not any("unseen_rows" in entry or "key" in entry for entry in details):
         corrected = f", corrected for noise at rate {result.noise}" if result.noise else ""
         lines.append(f"Error on fresh examples{corrected}: {result.error:.3g}.")
-    details = [output.details for output in result.outputs]
     if missed := [entry["least_error"] for entry in details if "least_error" in entry]:
         lines.append(f"The best hypothesis for an output that was not learned had error up to {max(missed):.3g}.")
     if theorem := next((entry["theorem"] for entry in details if "theorem" in entry), None):
         lines.append(f"The learner's theorem would ask for 2^{theorem['log2_queries']:.1f} queries.")
-    if result.parameters:
-        lines.append("Parameters: " + " ".join(f"{name}={value}" for name, value in result.parameters.items()))
+    lines += _parameter_lines(result)
     for line in lines:
         console.print(line, soft_wrap=True)
 
 
+def _parameter_lines(result: Result) -> list[str]:
+    if not result.parameters:
+        return []
+    names, lines = list(result.parameters), []
+    # Unknown gates mean little without their names.
+    if result.key is None or len(names) <= _MOST_ROWS or names[-1].startswith("?"):
+        lines.append("Parameters: " + " ".join(f"{name}={value}" for name, value in result.parameters.items()))
+    if result.key is not None:
+        lines.append(f"Key:        {result.key}  ({names[0]}{f' to {names[-1]}' * (len(names) > 1)})")
+    if (marks := result.determined) is not None:
+        legend = "; x varies among the keys that fit" * ("x" in marks) + "; ? is undecided" * ("?" in marks)
+        lines.append(f"Determined: {marks}  ({marks.count('0') + marks.count('1')} of {len(marks)} bits{legend})")
+    return lines
+
+
 def _asked(queries: Queries) -> dict[str, int]:
-    return {kind: count for kind, count in asdict(queries).items() if count and kind != "teacher_np"}
+    return {kind: count for kind, count in asdict(queries).items() if count and not kind.endswith("_np")}
 
 
 def _query_table(result: Result) -> Table:

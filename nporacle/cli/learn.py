@@ -68,7 +68,16 @@ def learn(
     ] = None,
     sketch: Annotated[Path | None, _option("NETLIST", "A netlist with unknown parts, as the class.", "Learner")] = None,
     unknowns: Annotated[str | None, _option("GLOB", "The sketch's inputs that are unknowns.", "Learner")] = None,
-    sampler: Annotated[str | None, _option("NAME", "auto, hashing, textbook or walk.", "Learner")] = None,
+    by_position: Annotated[
+        bool, _option("", "Match the sketch's ports by order, not by name.", "Learner", "--by-position")
+    ] = False,
+    query_cost: Annotated[
+        float | None,
+        _option("SECONDS", "What an answer takes; dear ones are chosen with care, and checks fewer.", "Black box"),
+    ] = None,
+    sampler: Annotated[
+        str | None, _option("NAME", "auto, hashing, textbook or walk; or module:Name.", "Learner")
+    ] = None,
     epsilon: Annotated[
         float | None, _option("E", "The learner's ε; for halving, the sampler's tolerance.", "Learner")
     ] = None,
@@ -83,7 +92,9 @@ def learn(
         str | None, _option("P,...", "The chance that an example's input is 1: one for all, or one each.", "Teacher")
     ] = None,
     noise: Annotated[float, _option("RATE", "Flip labels at this rate; for the Fourier learners.", "Teacher")] = 0,
-    checks: Annotated[int, _option("N", "Tests that a black box's hypothesis must pass.", "Teacher")] = Checking.checks,
+    checks: Annotated[
+        int | None, _option("N", f"Tests that a black box's hypothesis must pass ({Checking.checks:,}).", "Teacher")
+    ] = None,
     check_epsilon: Annotated[
         float | None, _option("E", "Test until the error is below this instead.", "Teacher")
     ] = None,
@@ -146,6 +157,9 @@ def learn(
                 concept_class=concept_class,
                 sketch=sketch,
                 unknowns=unknowns,
+                by_position=by_position,
+                query_cost=query_cost,
+                announce=progress.announce,
                 journal=journal,
                 outputs=names(outputs),
                 teacher=teacher,

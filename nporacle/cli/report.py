@@ -6,11 +6,22 @@ from typing import Annotated
 import typer
 
 from nporacle.bench import require_extra
+from nporacle.bench.view import View
 
 
-def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The --out of `nporacle bench`.")]) -> None:
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The --out of `nporacle bench`.")],
+    axis: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Something swept, or log2_class_size, inputs or target_gates.")
+    ] = None,
+    series: Annotated[
+        str | None,
+        typer.Option(metavar="NAME,...", help="What makes a line: learner, teacher, solver, or something swept."),
+    ] = None,
+    scale: Annotated[str, typer.Option(metavar="auto|linear|log", help="Of the counts.")] = "auto",
+) -> None:
     """Write DIR/report.html, and its figures as SVG and PDF in DIR/figures."""
     require_extra("jinja2", "matplotlib")
     from nporacle.bench.report import write_report
 
-    print(write_report(folder))
+    print(write_report(folder, View(axis, [name.strip() for name in series.split(",")] if series else (), scale)))

@@ -11,10 +11,12 @@ from nporacle.cli.options import Seed, Solver, Timeout
 from nporacle.cli.ticker import TickingLedger
 from nporacle.formats.dimacs import read_dimacs
 from nporacle.oracle import Oracles
-from nporacle.sampling.pooling import sample_models
+from nporacle.sampling.formulas import sample_models
 from nporacle.sampling.unused import UsedPart
 
+# They are all held in memory before any is printed.
 MAX_SAMPLES = 10_000_000
+# A very wide model is printed in pieces, to bound the text in memory.
 _LITERALS_PER_WRITE = 1 << 16
 
 
@@ -22,7 +24,9 @@ def sample(
     path: Annotated[Path, typer.Argument(metavar="FORMULA.cnf", help="`c ind` and `c p show` lines project it.")],
     samples: Annotated[int, typer.Option("-n", "--samples", min=1, max=MAX_SAMPLES, metavar="N")] = 1,
     epsilon: Annotated[float, typer.Option(metavar="E", help="Each model is within a factor 1 + E of uniform.")] = 1.0,
-    independent: Annotated[bool, typer.Option("--independent", help="A fresh cell for every sample; slower.")] = False,
+    independent: Annotated[
+        bool, typer.Option("--independent/--pooled", help="A fresh cell for every sample, or many from each: quicker.")
+    ] = True,
     solver: Solver = None,
     seed: Seed = 0,
     timeout: Timeout = None,

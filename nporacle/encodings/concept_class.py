@@ -35,6 +35,9 @@ class ConceptClass(ABC):
     suits_membership = False
     """Whether a few well-chosen inputs settle a concept, so that `auto` asks those in place of equivalence queries."""
 
+    is_keyed = False
+    """Whether a description is what the user is after, as a lock's key is. It is then reported bit by bit."""
+
     @abstractmethod
     def encode(self, circuit: Circuit, x: Sequence[Signal]) -> Encoding:
         """Build the concept's value on `x`. Take the description bits from `circuit.add_inputs`."""

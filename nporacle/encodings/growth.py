@@ -1,8 +1,10 @@
 """A version space whose class grows when nothing in it fits."""
 
+import math
+from collections.abc import Sequence
 from typing import Any, Self
 
-from nporacle.circuits import Bits
+from nporacle.circuits import Bits, bit_string
 from nporacle.encodings.concept_class import ConceptClass
 from nporacle.encodings.universal import Universal
 from nporacle.encodings.version_space import Example, VersionSpace
@@ -21,6 +23,7 @@ class GrowingSpace:
         self._labels: dict[bytes, bytes] = {}
         self._contradicted = False
         self.space = VersionSpace(Universal(next(self._sizes), inputs, oracles.ledger), oracles)
+        self._note_size()
 
     @property
     def concept_class(self) -> ConceptClass:
@@ -32,10 +35,11 @@ class GrowingSpace:
         """This size's part of a probability of failure. The parts of all sizes add up to 1."""
         return 1 if self.is_fixed else 1 / (self._sizes_tried * (self._sizes_tried + 1))
 
-    def add(self, example: Example) -> None:
+    def add(self, example: Example, outputs: Sequence[int] | None = None) -> None:
+        """As `VersionSpace.add`. Later sizes agree with it too."""
         labels = example.labels.tobytes()
         self._contradicted |= self._labels.setdefault(example.point.tobytes(), labels) != labels
-        self.space.add(example)
+        self.space.add(example, outputs)
 
     def grow(self) -> bool:
         """Leave an empty space for the next size. False if there is none, or none could help."""
@@ -49,6 +53,7 @@ class GrowingSpace:
         self.space = VersionSpace(
             Universal(larger, old.universal.inputs, old.oracles.ledger), old.oracles, old.examples
         )
+        self._note_size()
         return True
 
     def find(self) -> Bits | None:
@@ -60,11 +65,18 @@ class GrowingSpace:
     def details(self, description: Bits | None = None) -> dict[str, Any]:
         """For the run record: the class reached, the examples used, and the concept chosen, if any."""
         details: dict[str, Any] = {"class": str(self.concept_class), "examples": len(self.space.examples)}
+        details["log2_class_size"] = round(math.log2(self.space.universal.count), 3)
         if description is not None and (parameters := self.concept_class.parameters(description)) is not None:
             details["parameters"] = parameters
+        if description is not None and self.concept_class.is_keyed:
+            details["key"] = bit_string(description)
         if description is not None and (words := self.concept_class.words(description)):
             details["words"] = words
         return details
+
+    def _note_size(self) -> None:
+        ledger = self.space.oracles.ledger
+        ledger.log2_class_size = max(ledger.log2_class_size or 0, round(math.log2(self.space.universal.count), 3))
 
     def __enter__(self) -> Self:
         return self

@@ -9,11 +9,14 @@ from nporacle.encodings.clause_log import ClauseLog
 from nporacle.encodings.universal import constants
 from nporacle.encodings.version_space import VersionSpace
 from nporacle.formats.dimacs import Formula
+from nporacle.oracle import Verdict
 
 __all__ = ["Rival", "Rivals"]
 
 
 class Rival(NamedTuple):
+    """A consistent concept that is another function."""
+
     description: Bits
     point: Bits
     """An input on which it differs."""
@@ -25,7 +28,7 @@ class Rivals:
     def __init__(self, space: VersionSpace) -> None:
         self._space = space
         self._circuit = circuit = Circuit(space.universal.bits)
-        self._description, self._x = list(circuit.inputs), circuit.add_inputs(space.universal.inputs)
+        self._description, self._x = list(space.description), circuit.add_inputs(space.universal.inputs)
         self._values = space.universal.values(circuit, self._description, self._x)
         self._clauses = ClauseLog(space.oracles)
         self._encoder = Encoder(circuit, self._clauses)
@@ -34,9 +37,13 @@ class Rivals:
 
     def find(self, description: Bits) -> Rival | None:
         """None proves that every consistent concept is the same function as this one."""
+        return found if isinstance(found := self.search(description, None), Rival) else None
+
+    def search(self, description: Bits, conflicts: int | None) -> Rival | Verdict:
+        """As `find`, within a budget."""
         differs = self._differs_from(description)
-        model = self._clauses.solver().find([differs], purpose="distinguish")
-        return None if model is None else Rival(*map(model.values, self._variables))
+        answer = self._clauses.solver().solve([differs], purpose="distinguish", conflicts=conflicts)
+        return answer.verdict if answer.model is None else Rival(*map(answer.model.values, self._variables))
 
     def formula(self, description: Bits) -> Formula:
         """Its projected models are the rivals' descriptions."""
@@ -44,6 +51,7 @@ class Rivals:
         return self._clauses.formula(self._variables[0], [differs])
 
     def close(self) -> None:
+        """Free the solver."""
         self._clauses.close()
 
     def _differs_from(self, description: Bits) -> int:

@@ -17,7 +17,7 @@ class Sketch(ConceptClass):
     `ports` gives, for each input of the target, its position among the netlist's inputs.
     """
 
-    suits_membership = True
+    suits_membership = is_keyed = True
 
     def __init__(self, netlist: Circuit, ports: Sequence[int]) -> None:
         self._netlist, self._ports = netlist, list(ports)

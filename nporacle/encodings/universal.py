@@ -6,19 +6,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nporacle.circuits import FALSE, TRUE, Bits, Circuit, Signal, Words
-from nporacle.circuits.simulation import pack
+from nporacle.circuits.simulation import pack, unpack
 from nporacle.encodings.concept_class import ConceptClass
+from nporacle.encodings.folding import Folding
 from nporacle.errors import UsageError
 from nporacle.ledger import Ledger
 
 __all__ = ["Universal", "constants"]
 
+# About a gigabyte of Python objects.
 MAX_GATES = 2_000_000
+# Gate evaluations, and words of input, in one simulation: a fraction of a second, and a few megabytes.
 _WORK_PER_CALL = 1 << 28
 _WORDS_PER_CALL = 1 << 20
 
 
 def constants(bits: Bits) -> list[Signal]:
+    """The bits as constant signals."""
     return [TRUE if bit else FALSE for bit in bits.tolist()]
 
 
@@ -45,19 +49,32 @@ class Universal:
             read += (self.circuit.left[node], self.circuit.right[node])
         if any(signal >> 1 in x for signal in read):
             raise UsageError(f"class {concept_class}: which descriptions are valid must not depend on the input x")
+        self._folding = Folding(self.circuit)
         count = concept_class.count(inputs)
         self.count = 1 << self.bits if count is None else max(count, 1)
         """|C| in the query bounds: at least the number of valid descriptions."""
 
-    def values(self, circuit: Circuit, description: Sequence[Signal], x: Sequence[Signal]) -> list[Signal]:
-        """Build U(r, x) inside `circuit`."""
-        return circuit.include(self.circuit, [*x, *description])
+    def values(
+        self, circuit: Circuit, description: Sequence[Signal], x: Sequence[Signal], outputs: Sequence[int] | None = None
+    ) -> list[Signal]:
+        """Build U(r, x) inside `circuit`, for all the outputs or for these."""
+        return self._folding.include(circuit, [*x, *description], range(self.outputs) if outputs is None else outputs)
+
+    def unknowns_under(self, bits: Sequence[int]) -> NDArray[np.int64]:
+        """For each output, how many of these description bits feed it."""
+        circuit, supports = self.circuit, [0] * len(self.circuit.kinds)
+        for bit in bits:
+            supports[circuit.inputs[self.inputs + bit] >> 1] = 1 << bit
+        for node, (left, right) in enumerate(zip(circuit.left, circuit.right, strict=True)):
+            supports[node] |= supports[left >> 1] | supports[right >> 1]
+        return np.array([supports[output >> 1].bit_count() for output in circuit.outputs])
 
     def validity(self, circuit: Circuit, description: Sequence[Signal]) -> Signal:
         """Build V(r) inside `circuit`."""
         return circuit.include(self.circuit, [FALSE] * self.inputs + list(description), [self.valid])[0]
 
     def concept(self, description: Bits) -> Circuit:
+        """The function that a description stands for."""
         if (circuit := self.concept_class.decode(description, self.inputs)) is None:
             circuit = Circuit(self.inputs)
             circuit.add_outputs(self.values(circuit, constants(description), circuit.inputs))
@@ -77,6 +94,12 @@ class Universal:
         values = self._simulate(pack(descriptions), points)
         bits = np.unpackbits(values.view(np.uint8), axis=2, count=len(descriptions), bitorder="little")
         return bits.view(np.bool_).transpose(1, 2, 0)
+
+    def mistakes(self, description: Bits, points: Bits, labels: Bits) -> Bits:
+        """For each point and output, whether the concept differs from the label. It is not built as a circuit."""
+        x = pack(points)
+        words = np.vstack([x, np.repeat(-description[:, None].astype(np.uint64), x.shape[1], axis=1)])
+        return unpack(self.circuit.simulate_words(words), len(points)) != labels
 
     def agreement(self, descriptions: Bits, points: Bits, labels: Bits) -> NDArray[np.int64]:
         """For each point, how many of the concepts give exactly its labels."""

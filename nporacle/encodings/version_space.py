@@ -1,11 +1,11 @@
 """The descriptions that fit the answers so far."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from nporacle.circuits import Bits, Circuit
+from nporacle.circuits import Bits, Circuit, Signal
 from nporacle.circuits.clauses import Encoder
 from nporacle.encodings.clause_log import ClauseLog
 from nporacle.encodings.universal import Universal, constants
@@ -16,6 +16,8 @@ __all__ = ["Example", "VersionSpace"]
 
 
 class Example(NamedTuple):
+    """An input, and the target's values there."""
+
     point: Bits
     labels: Bits
 
@@ -32,6 +34,7 @@ class VersionSpace:
         self.oracles = oracles
         self.circuit = Circuit(universal.bits)
         self.description = list(self.circuit.inputs)
+        """For each bit its input of `circuit` or, once it is pinned, the constant or other input that it equals."""
         self.conditions = [universal.validity(self.circuit, self.description)]
         self.examples: list[Example] = []
         self._clauses = ClauseLog(oracles)
@@ -42,12 +45,28 @@ class VersionSpace:
         for example in examples:
             self.add(example)
 
-    def add(self, example: Example) -> None:
+    def add(self, example: Example, outputs: Sequence[int] | None = None) -> None:
+        """Keep only the descriptions that agree with it: on every output, or on these."""
         self.oracles.ledger.check_deadline()
         self.examples.append(example)
-        values = self.universal.values(self.circuit, self.description, constants(example.point))
-        agrees = (value ^ (not label) for value, label in zip(values, example.labels, strict=True))
+        values = self.universal.values(self.circuit, self.description, constants(example.point), outputs)
+        labels = example.labels if outputs is None else example.labels[list(outputs)]
+        agrees = (value ^ (not label) for value, label in zip(values, labels, strict=True))
         self.conditions.append(self.circuit.all_(agrees))
+
+    def pin(self, pins: Mapping[int, Signal]) -> None:
+        """Note that in the whole space these bits equal constants or unpinned inputs. Later examples then cost less."""
+        values = [0, *(pins.get(bit, signal) for bit, signal in enumerate(self.circuit.inputs))]
+        self.description = [values[signal >> 1] ^ signal & 1 for signal in self.description]
+
+    def loose_bits(self) -> list[int]:
+        """Those that are not pinned."""
+        return [bit for bit, signal in enumerate(self.description) if signal == self.circuit.inputs[bit]]
+
+    def expand(self, descriptions: Bits) -> Bits:
+        """The same rows, with each pinned bit given the value that it must have."""
+        signals = np.array(self.description, np.intp)
+        return np.pad(descriptions, ((0, 0), (1, 0)))[:, signals >> 1] ^ (signals & 1 == 1)
 
     def formula(self) -> Formula:
         """Clauses whose models, projected on the description bits, are the space."""
@@ -65,9 +84,11 @@ class VersionSpace:
         return None if model is None else model.values(self.variables)
 
     def no_descriptions(self) -> Bits:
+        """An array of no rows, which is how a sampler says that the space is empty."""
         return np.zeros((0, self.universal.bits), np.bool_)
 
     def close(self) -> None:
+        """Free the solver."""
         self._clauses.close()
 
     def _encode(self) -> None:

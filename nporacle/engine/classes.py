@@ -20,10 +20,14 @@ def learn_in_class(context: Context, concepts: ConceptClass, given: Mapping[str,
     """Hand the class, and the parameters that the user has `given`, to another learner."""
 
     def run(name: str, context: Context) -> Iterator[Learned]:
-        for learned in find_learner(name).run(context, make_parameters(name, given)):
+        # Naming a solver makes `halving` hash, but this learner's job is to be quick.
+        settings = {"sampler": "auto", **given} if name == "halving" else given
+        for learned in find_learner(name).run(context, make_parameters(name, settings)):
             yield replace(learned, details={"learner": name, **learned.details})
 
-    if "delta" not in given and (concepts.suits_membership or not context.teacher.is_exact):
+    if concepts.is_keyed and not given:
+        yield from run("unlock", context)
+    elif "delta" not in given and (concepts.suits_membership or not context.teacher.is_exact):
         yield from run("splitter", context)
     elif given:
         yield from run("halving", context)

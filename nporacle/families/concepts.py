@@ -8,14 +8,30 @@ from nporacle.circuits import FALSE, TRUE, Circuit, Signal
 from nporacle.circuits.arithmetic import add, at_least, constant
 from nporacle.errors import UsageError
 
-__all__ = ["circuit", "decision_list", "dnf", "parity", "point", "threshold", "threshold_circuit", "tree"]
+__all__ = [
+    "circuit",
+    "decision_list",
+    "dnf",
+    "dnf_with_terms",
+    "parity",
+    "point",
+    "threshold",
+    "threshold_circuit",
+    "tree",
+]
 
 
 def dnf(rng: np.random.Generator, inputs: int, terms: int, width: int) -> Circuit:
     """Each term has exactly `width` literals."""
+    return dnf_with_terms(rng, inputs, terms, width)[0]
+
+
+def dnf_with_terms(rng: np.random.Generator, inputs: int, terms: int, width: int) -> tuple[Circuit, list[list[Signal]]]:
+    """As `dnf`, and the literals of each term."""
     target = Circuit(inputs)
-    target.add_output(target.any_(target.all_(_literals(rng, target, width)) for _ in range(terms)))
-    return target
+    chosen = [_literals(rng, target, width) for _ in range(terms)]
+    target.add_output(target.any_(map(target.all_, chosen)))
+    return target, chosen
 
 
 def point(rng: np.random.Generator, inputs: int) -> Circuit:
@@ -24,6 +40,7 @@ def point(rng: np.random.Generator, inputs: int) -> Circuit:
 
 
 def parity(rng: np.random.Generator, inputs: int, width: int) -> Circuit:
+    """The XOR of `width` literals."""
     target = Circuit(inputs)
     target.add_output(target.parity(_literals(rng, target, width)))
     return target
@@ -65,6 +82,7 @@ def tree(rng: np.random.Generator, inputs: int, leaves: int) -> Circuit:
 
 
 def decision_list(rng: np.random.Generator, inputs: int, rules: int) -> Circuit:
+    """Each rule tests another input, and the last differs from the default, so all are needed."""
     target = Circuit(inputs)
     value = default = int(rng.integers(2))
     for literal in _literals(rng, target, rules):

@@ -9,6 +9,7 @@ from nporacle.errors import UsageError
 
 __all__ = ["random_cascade", "random_monotone_dnf", "random_read_once"]
 
+# Formulas drawn before a size is taken to be out of reach.
 _ATTEMPTS = 10_000
 
 

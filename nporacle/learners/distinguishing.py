@@ -15,6 +15,7 @@ __all__ = ["LEARNER", "membership_bound"]
 
 
 def membership_bound(universal: Universal) -> int:
+    """Each query rules out a concept, and none is asked twice."""
     return min(universal.count - 1, 1 << universal.inputs)
 
 
@@ -27,7 +28,7 @@ class _AnyDifference:
         if (description := self._space.find()) is None:
             return None
         rival = self._rivals.find(description)
-        return Settled(description) if rival is None else Ask(rival.point)
+        return Settled(description) if rival is None else Ask(rival.point, candidate=description)
 
     def close(self) -> None:
         self._rivals.close()

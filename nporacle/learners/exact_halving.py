@@ -20,7 +20,9 @@ from nporacle.teachers.interface import Accepted
 
 __all__ = ["LEARNER", "equivalence_bound"]
 
+# Each hypothesis is built from its truth table.
 MAX_INPUTS = 16
+# Each description listed adds a clause, so a longer listing slows down.
 _MOST_LISTED_BY_SOLVER = 20_000
 
 
@@ -38,7 +40,7 @@ def learn(context: Context, outputs: Outputs, parameters: NoParameters) -> Itera
     with context.growing_space() as growing:
         while True:
             space, universal = growing.space, growing.space.universal
-            bound += equivalence_bound(universal.count)
+            bound = min(bound + equivalence_bound(universal.count), len(points) + 1)
             members = _list(space, context.rng)
             while len(members):
                 context.report(
@@ -55,6 +57,7 @@ def learn(context: Context, outputs: Outputs, parameters: NoParameters) -> Itera
                     yield from with_single_concept(context, growing, learned, hypothesis, members)
                     return
                 growing.add(answer)
+                context.ledger.charge("simulated", len(members))
                 members = members[(universal.table(members, answer.point[None])[0] == answer.labels).all(axis=1)]
             if not growing.grow():
                 yield Learned(outputs, Status.NO_CONCEPT, bounds={"equivalence": bound}, details=growing.details())

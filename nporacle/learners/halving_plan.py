@@ -17,6 +17,11 @@ from nporacle.sampling.samplers import SAMPLERS, Sampler
 
 __all__ = ["Parameters", "Plan", "equivalence_bound"]
 
+_HASHING = (
+    "Sampling by hashing, so that the solver does the work. That can be far slower than --sampler auto, "
+    "which simulates where it can."
+)
+
 
 @dataclass(frozen=True)
 class Parameters:
@@ -29,12 +34,15 @@ class Parameters:
     confidence: Annotated[float, Field(gt=0, lt=1)] = 0.95
     """The probability that the whole run keeps to its bound."""
     amplifier: Any = "majority"
-    sampler: Any = "auto"
+    sampler: Any = None
+    """By default `auto`, but `hashing` if the user names a solver or dumps its queries."""
+    listing: bool = True
+    """Whether `hashing` may list what is small with the NP oracle, in place of hashing it."""
     votes: Annotated[int, Field(ge=1, le=MAX_VOTES)] | None = None
     """A majority of this many, in place of the least that gives the guarantee."""
 
     def __post_init__(self) -> None:
-        SAMPLERS.find(self.sampler)
+        SAMPLERS.find("auto" if self.sampler is None else self.sampler)
         if (amplifier := AMPLIFIERS.find(self.amplifier)) and self.votes is not None:
             amplifier.fixed(1, self.votes)
 
@@ -54,25 +62,37 @@ class Plan:
     def __init__(self, context: Context, outputs: Outputs, growing: GrowingSpace, parameters: Parameters) -> None:
         self._context, self._outputs, self._growing, self._parameters = context, outputs, growing, parameters
         self._bound, self._drawn, self._votes, self._has_enough_votes = 0, Counter[str](), 0, True
+        self._np_bound: int | None = 0
+        self._sampler = parameters.sampler
+        if self._sampler is None:
+            self._sampler = "hashing" if context.oracles.is_watched or not parameters.listing else "auto"
+            if self._sampler == "hashing":
+                context.ledger.announce(_HASHING)
         self.start_size()
 
     def start_size(self) -> None:
         """Plan for the size that the class now has."""
         parameters, universal, tolerance = self._parameters, self._growing.space.universal, self._parameters.epsilon
         kind = AMPLIFIERS.find(parameters.amplifier)
-        self.sampler: Sampler = SAMPLERS.find(parameters.sampler)(self._growing.space, self._context.rng, tolerance)
+        self.sampler: Sampler = SAMPLERS.find(self._sampler)(self._growing.space, self._context.rng, tolerance)
+        self.sampler.may_list = parameters.listing
         self._delta = delta = parameters.delta or kind.default_delta(universal.inputs)
-        rounds = equivalence_bound(universal.count, delta, tolerance)
-        self._bound += rounds
+        # A vote is right on the known examples, so no input is a counterexample twice.
+        most = (1 << universal.inputs) + 1
+        rounds = min(equivalence_bound(universal.count, delta, tolerance), most)
+        self._bound = min(self._bound + rounds, most)
         # What a round's sampler may risk, and its vote as much again.
         self._risk = (1 - parameters.confidence) * self._growing.risk_share / len(self._context.groups()) / (2 * rounds)
         log_error = math.log(self._risk / universal.outputs) - universal.inputs * math.log(2)  # per input and output
         if parameters.votes is None and not self.sampler.failure:
-            # Exactly uniform samples side with a small minority 1 + ε times less often, so fewer of them do.
-            self._amplifiers = kind.least(delta, log_error), kind.least(delta / (1 + tolerance), log_error)
+            # Samples that are nearer to uniform side with a small minority less often, so fewer of them do.
+            share, kept = delta / (1 + tolerance), min(tolerance, self.sampler.loosest_tolerance)
+            self._amplifiers = kind.least(share * (1 + kept), log_error), kind.least(share, log_error)
         else:
             self._amplifiers = (kind.fixed(universal.inputs, parameters.votes),) * 2
             self._has_enough_votes &= self._amplifiers[0].log_error(delta + self.sampler.failure) <= log_error
+        np_bound = self.sampler.np_bound(rounds + 1, self._amplifiers[0].votes, self._risk)
+        self._np_bound = None if np_bound is None or self._np_bound is None else self._np_bound + np_bound
 
     def sample(self) -> Bits:
         """One round's descriptions; none if the version space is empty."""
@@ -94,11 +114,13 @@ class Plan:
         """The bounds, details and notes of a `Learned`."""
         parameters, cause = self._parameters, "" if self._has_enough_votes else "there were too few votes"
         if not self.sampler.keeps_tolerance:
-            cause = f"the {part_name(parameters.sampler)} sampler promises no tolerance"
+            cause = f"the {part_name(self._sampler)} sampler promises no tolerance"
         details = self._growing.details() | {
             "halving": {"delta": self._delta, "epsilon": parameters.epsilon, "votes": self._votes},
+            "sampler": part_name(self._sampler),
             "confidence": None if cause else parameters.confidence,
             "samples": dict(self._drawn),
         }
         notes = [f"The query bound was not guaranteed: {cause}."] * bool(cause)
-        return {"bounds": {"equivalence": self._bound}, "details": details, "notes": notes}
+        bounds = {"equivalence": self._bound} | ({} if self._np_bound is None else {"np": self._np_bound})
+        return {"bounds": bounds, "details": details, "notes": notes}

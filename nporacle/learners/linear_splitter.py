@@ -26,10 +26,13 @@ _WEAK_SHARE = 0.1
 # Branch-and-bound nodes for each input. Weak splits mean that the end is near, so each raises the effort.
 _FIRST_NODES = 8
 _MOST_NODES = 512
+# While splits are good the end is far, so it is looked for only this often.
 _QUERIES_BETWEEN_SEARCHES = 8
 
 
 class LinearSplit:
+    """The `Questioner` for wide thresholds."""
+
     def __init__(self, space: VersionSpace, concept_class: Thresholds, rng: np.random.Generator) -> None:
         self._space, self._class, self._rng = space, concept_class, rng
         self._inputs = inputs = space.universal.inputs
@@ -46,6 +49,7 @@ class LinearSplit:
         if positive.all() or not positive.any():
             return self._look_for_other_label(positive)
         walkers = self._walk.draw(rows.astype(np.float64), levels.astype(np.float64) - 0.5)
+        self._space.oracles.ledger.charge("simulated", len(walkers))
         point, share = self._best_split(walkers) if len(walkers) else (None, 0.0)
         if point is None or share < _WEAK_SHARE:
             self._nodes *= 2
@@ -71,7 +75,7 @@ class LinearSplit:
         def table(points: Bits) -> Bits:
             return (points @ walkers[:, :-1].T > walkers[:, -1] - 0.5)[:, :, None]
 
-        split = search_split(table, self._inputs, self._space.examples, self._rng)
+        split = search_split(table, self._inputs, [e.point for e in self._space.examples], self._rng)
         return split.point if split.largest < len(walkers) else None, 1 - split.largest / len(walkers)
 
     def _search(self, rows: Integers, levels: Integers, point: Bits | None, is_weak: bool) -> Ask | Settled | None:

@@ -14,6 +14,7 @@ from nporacle.proving.miter import find_difference
 
 __all__ = ["with_single_concept"]
 
+# The vote is already right, so the search is short: so many voters, then so many answers of the solver, each brief.
 _VOTERS = 16
 _ROUNDS = 64
 _CONFLICTS = 20_000
@@ -24,15 +25,20 @@ def with_single_concept(
 ) -> Iterator[Learned]:
     """Yield `learned`, and then the same with a concept of the class in place of `vote`, if one is soon found."""
     yield learned
-    space = growing.space
+    with context.ledger.closing():
+        description = _equal_concept(context, growing.space, vote, voters)
+    if description is not None:
+        concept, details = growing.space.universal.concept(description), growing.details(description)
+        yield replace(learned, circuit=concept, reference=concept, details={**details, **learned.details})
+
+
+def _equal_concept(context: Context, space: VersionSpace, vote: Circuit, voters: Bits) -> Bits | None:
     for description in chain(_likeliest(space, voters), _consistent(space)):
-        concept = space.universal.concept(description)
-        point = find_difference(concept, vote, context.oracles, context.rng)
+        point = find_difference(space.universal.concept(description), vote, context.oracles, context.rng)
         if point is None:
-            details = {**growing.details(description), **learned.details}
-            yield replace(learned, circuit=concept, reference=concept, details=details)
-            return
+            return description
         space.add(Example(point, vote.simulate(point[None])[0]))
+    return None
 
 
 def _likeliest(space: VersionSpace, voters: Bits) -> list[Bits]:

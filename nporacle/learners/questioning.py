@@ -1,26 +1,37 @@
 """The loop that the membership learners of a class share, and its honest ending."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
-from nporacle.circuits import Bits
-from nporacle.encodings import Example, Universal, VersionSpace
+from nporacle.circuits import FALSE, TRUE, Bits
+from nporacle.encodings import Example, GrowingSpace, Universal, VersionSpace
 from nporacle.learners.base import Context, Learned, Outputs, Progress, Status
+from nporacle.learners.best_key import BestKey
+from nporacle.ledger import BudgetSpent
+from nporacle.sampling.reduction import Pinning
 from nporacle.teachers.interface import Accepted
 
 __all__ = ["Ask", "Questioner", "Settled", "question"]
 
 _UNSPECIFIED = "Where the chosen input was outside the care set, an equivalence query was asked in its place."
+# For each bit of a key, to show that the answers force it. The key is known by then, so this is not waited for.
+_FORCED_CONFLICTS = 1_000
 
 
 @dataclass(frozen=True)
 class Ask:
+    """The next membership query."""
+
     point: Bits
     bits_left: float | None = None
     note: str | None = None
     """A shortcut taken in choosing it."""
+    candidate: Bits | None = None
+    """A description that fitted the answers lately."""
+    outputs: Sequence[int] | None = None
+    """If the answer is to bind only some of the class's outputs, those."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,8 @@ class Settled:
     is_proved: bool = True
     """Whether the oracle showed that no consistent concept differs from this one."""
     note: str | None = None
+    wants_proof: bool = False
+    """Whether an equivalence query is to take the place of the spot checks."""
 
 
 class Questioner(Protocol):
@@ -39,7 +52,8 @@ class Questioner(Protocol):
     def step(self) -> Ask | Settled | None:
         """None if the oracle shows that no concept is consistent."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Free its solvers."""
 
 
 def question(
@@ -49,46 +63,79 @@ def question(
     bound: Callable[[Universal], int] | None = None,
 ) -> Iterator[Learned]:
     """Query until one function is left, then spot-check it. A failed check is one more example."""
-    notes: dict[str | None, None] = {}
-    teacher = context.teacher
     with context.growing_space() as growing:
-        while True:
-            with closing(start(growing.space)) as questioner:
-                while (step := questioner.step()) is not None:
-                    if isinstance(step, Ask):
-                        notes[step.note] = None
-                        stage = str(growing.concept_class)
-                        context.report(Progress(outputs, len(growing.space.examples) + 1, stage, step.bits_left))
-                        labels = teacher.membership(step.point[None])[0, outputs]
-                        if not teacher.is_partial or teacher.care(step.point[None])[0, outputs].all():
-                            growing.add(Example(step.point, labels))
-                            continue
-                        if (description := growing.space.find()) is None:
-                            break
-                        step = Settled(description, is_proved=False, note=_UNSPECIFIED)
-                    universal = growing.space.universal
-                    hypothesis, details = universal.concept(step.description), growing.details(step.description)
-                    # If the run ends during the checks, the hypothesis is kept, and these details with it.
-                    yield Learned(outputs, Status.BUDGET, details=details)
-                    # Spot checks could miss a small care set altogether.
-                    answer = (teacher.equivalence if teacher.is_partial else teacher.check)(hypothesis, outputs)
-                    if isinstance(answer, Accepted):
-                        yield Learned(
-                            outputs,
-                            _status(answer, step, growing.is_fixed),
-                            hypothesis,
-                            answer.approximation,
-                            bounds={} if bound is None else {"membership": bound(universal)},
-                            details=details,
-                            notes=[note for note in [*notes, step.note] if note],
-                            reference=hypothesis,
-                        )
-                        return
-                    yield Learned(outputs, Status.BUDGET)
-                    growing.add(answer)
-            if not growing.grow():
-                yield Learned(outputs, Status.NO_CONCEPT, details=growing.details())
-                return
+        best = BestKey(context, outputs, growing)
+        try:
+            yield from _question(context, outputs, growing, best, start, bound)
+        except BudgetSpent:
+            yield from best.finish()
+            raise
+
+
+def _question(
+    context: Context,
+    outputs: Outputs,
+    growing: GrowingSpace,
+    best: BestKey,
+    start: Callable[[VersionSpace], Questioner],
+    bound: Callable[[Universal], int] | None,
+) -> Iterator[Learned]:
+    notes: dict[str | None, None] = {}
+    teacher, is_keyed = context.teacher, growing.concept_class.is_keyed
+    while True:
+        with closing(start(growing.space)) as questioner:
+            while (step := questioner.step()) is not None:
+                if isinstance(step, Ask):
+                    notes[step.note] = None
+                    stage = str(growing.concept_class)
+                    context.report(Progress(outputs, len(growing.space.examples) + 1, stage, step.bits_left))
+                    yield from best.offer(step.candidate if is_keyed else None)
+                    labels = teacher.membership(step.point[None])[0, outputs]
+                    if not teacher.is_partial or teacher.care(step.point[None])[0, outputs].all():
+                        growing.add(Example(step.point, labels), step.outputs)
+                        continue
+                    if (description := growing.space.find()) is None:
+                        break
+                    step = Settled(description, is_proved=False, note=_UNSPECIFIED)
+                universal = growing.space.universal
+                hypothesis, details = universal.concept(step.description), growing.details(step.description)
+                # If the run ends during the checks, the hypothesis is kept, and these details with it.
+                yield from best.offer(None)
+                yield Learned(outputs, Status.BUDGET, details=details)
+                # Spot checks could miss a small care set altogether.
+                answer = (teacher.equivalence if teacher.is_partial or step.wants_proof else teacher.check)(
+                    hypothesis, outputs
+                )
+                if isinstance(answer, Accepted):
+                    learned = Learned(
+                        outputs,
+                        _status(answer, step, growing.is_fixed),
+                        hypothesis,
+                        answer.approximation,
+                        bounds={} if bound is None else {"membership": bound(universal)},
+                        details=details,
+                        notes=[note for note in [*notes, step.note] if note],
+                        reference=hypothesis,
+                    )
+                    yield learned
+                    if is_keyed:
+                        yield replace(learned, details=details | _forced_bits(growing.space, step))
+                    return
+                yield Learned(outputs, Status.BUDGET)
+                growing.add(answer)
+        if not growing.grow():
+            yield Learned(outputs, Status.NO_CONCEPT, details=growing.details())
+            return
+
+
+def _forced_bits(space: VersionSpace, settled: Settled) -> dict[str, Any]:
+    """The key, with `x` for a bit that other consistent keys have otherwise, and `?` where that may be so."""
+    with space.oracles.ledger.closing():
+        undecided = Pinning(space).update(settled.description, _FORCED_CONFLICTS, ties=False)
+    # Until one function is left, answers that the solver was never shown could rule out the other keys.
+    undecided |= set() if settled.is_proved else set(range(space.universal.bits))
+    marks = ({FALSE: "0", TRUE: "1"}.get(s, "?" if (s >> 1) - 1 in undecided else "x") for s in space.description)
+    return {"determined": "".join(marks)}
 
 
 def _status(checked: Accepted, settled: Settled, is_fixed: bool) -> Status:

@@ -10,11 +10,13 @@ from scipy.special import xlogy
 from nporacle.circuits import Bits, Circuit, all_points
 from nporacle.circuits.arithmetic import at_least, count_true
 from nporacle.circuits.clauses import Encoder
-from nporacle.encodings import Example, VersionSpace
+from nporacle.encodings import VersionSpace
 
 __all__ = ["Split", "improve_split", "search_split"]
 
+# Up to here, trying every input is as quick as climbing.
 _EXHAUSTIVE_INPUTS = 10
+# The climb: inputs in a generation, those kept from it, and the generations without gain that end it.
 _CANDIDATES = 256
 _PARENTS = 16
 _PATIENCE = 3
@@ -24,14 +26,14 @@ _CONFLICTS = 1_000
 
 
 class Split(NamedTuple):
+    """An input, and how well it divides a committee."""
+
     point: Bits
     largest: int
     """The most members that give one answer there."""
 
 
-def search_split(
-    table: Callable[[Bits], Bits], inputs: int, examples: Sequence[Example], rng: np.random.Generator
-) -> Split:
+def search_split(table: Callable[[Bits], Bits], inputs: int, asked: Sequence[Bits], rng: np.random.Generator) -> Split:
     """By simulation: try every input if they are few, else climb from random ones and from earlier questions.
 
     `table` gives the members' values, indexed by point, member and output.
@@ -40,7 +42,7 @@ def search_split(
         points = rng.permutation(all_points(inputs))
     else:
         biased = rng.random((_CANDIDATES, inputs)) < rng.choice([0.1, 0.25, 0.5, 0.5, 0.75, 0.9], (_CANDIDATES, 1))
-        earlier = [example.point for example in examples[-_CANDIDATES:]]
+        earlier = asked[-_CANDIDATES:]
         points = np.vstack([biased, *(_mutated(np.array(earlier), rng) for _ in range(2 if earlier else 0))])
     costs, largest = _scores(table(points))
     idle = 0

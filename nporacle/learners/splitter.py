@@ -20,14 +20,16 @@ from nporacle.learners.base import Context, Learned, Learner, Outputs, by_group
 from nporacle.learners.linear_splitter import LinearSplit
 from nporacle.learners.questioning import Ask, Questioner, Settled, question
 from nporacle.learners.splits import Split, improve_split, search_split
-from nporacle.sampling.cells import list_models
-from nporacle.sampling.hashing import HashSampler, OutOfReach
+from nporacle.sampling.cells import OutOfReach, list_models
+from nporacle.sampling.hashing import HashSampler
 from nporacle.sampling.samplers import SAMPLERS, Sampler
 from nporacle.sampling.walk import WalkSampler
 
 __all__ = ["LEARNER", "Parameters"]
 
+# That a committee misses its tolerance, which can only cost queries.
 _RISK = 0.05
+# Concepts sampled among those that differ from a unanimous committee. Each is a hard NP query.
 _RIVALS = 16
 # The widest thresholds that are left to the SAT solver.
 _SAT_INPUTS = 7
@@ -36,6 +38,8 @@ _UNGUARANTEED = "Some queries were chosen on samples with no tolerance, so their
 
 @dataclass(frozen=True)
 class Parameters:
+    """What the user may set."""
+
     samples: Annotated[int, Field(ge=8, le=4096)] = 256
     """The size of the committee. Hashing is dear, and draws a quarter of this."""
     epsilon: Annotated[float, Field(ge=0.01, le=1e6)] = 1.0
@@ -79,7 +83,7 @@ class _EvenSplit:
             is_guaranteed = rivals is not None
             split = self._split_off(committee[0], rival, rivals)
         bits_left = sampler.log2_count if sampler.log2_count < math.inf else None
-        return Ask(split.point, bits_left, None if is_guaranteed else _UNGUARANTEED)
+        return Ask(split.point, bits_left, None if is_guaranteed else _UNGUARANTEED, committee[0])
 
     def close(self) -> None:
         self._rivals.close()
@@ -87,7 +91,8 @@ class _EvenSplit:
     def _split(self, committee: Bits) -> Split:
         space = self._space
         table = partial(space.universal.table, committee)
-        return improve_split(space, committee, search_split(table, space.universal.inputs, space.examples, self._rng))
+        earlier = [example.point for example in space.examples]
+        return improve_split(space, committee, search_split(table, space.universal.inputs, earlier, self._rng))
 
     def _sample_rivals(self, description: Bits) -> Bits | None:
         formula, oracles = self._rivals.formula(description), self._space.oracles

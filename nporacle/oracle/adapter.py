@@ -11,7 +11,7 @@ from nporacle.errors import UsageError
 from nporacle.ledger import Ledger
 from nporacle.oracle.answers import Answer, Model, Verdict
 from nporacle.oracle.interface import Abilities
-from nporacle.oracle.registry import DEFAULT_SOLVER, DEFAULT_XOR_SOLVER, SolverSpec, find_solver
+from nporacle.oracle.registry import DEFAULT, DEFAULT_SOLVER, DEFAULT_XOR_SOLVER, SolverSpec, find_solver
 from nporacle.oracle.runner import Runner
 from nporacle.oracle.session import Call, Solver
 from nporacle.oracle.worker import Worker
@@ -24,6 +24,7 @@ __all__ = ["CleanClauses", "Oracle", "Oracles"]
 
 OracleKind = Literal["np", "teacher_np"]
 
+# A few milliseconds of stating clauses.
 _CLAUSES_BETWEEN_CHECKS = 4096
 
 
@@ -73,6 +74,7 @@ class Oracle:
     # Stating the problem
 
     def new_variable(self) -> int:
+        """The next unused variable."""
         self._require_open()
         self._variables += 1
         return self._variables
@@ -85,6 +87,7 @@ class Oracle:
         return variables
 
     def add_clause(self, literals: Iterable[int]) -> None:
+        """Require one of the literals."""
         if clause := self._checked(dict.fromkeys(map(index, literals))):
             self._clauses.append(clause)
             # Stating a large formula takes seconds by itself.
@@ -94,6 +97,7 @@ class Oracle:
             self._is_contradictory = True
 
     def add_clauses(self, clauses: Iterable[Iterable[int]]) -> None:
+        """As `add_clause` for each; much quicker for `CleanClauses`."""
         self._require_open()
         if isinstance(clauses, CleanClauses) and clauses.highest <= self._variables:
             self._clauses += clauses
@@ -122,7 +126,8 @@ class Oracle:
         assumed = self._checked(dict.fromkeys(map(index, assumptions)))
         if conflicts is not None and conflicts < 1:
             raise UsageError(f"a budget of conflicts must be positive, not {conflicts}")
-        self._ledger.charge(self._kind)
+        kind = self._ledger.np_kind if self._kind == "np" else self._kind
+        self._ledger.charge(kind)
         start, outcome, model, was_contradictory = time.monotonic(), "stopped", None, self._is_contradictory
         try:
             reply = self._reply(assumed, conflicts if self.abilities.conflict_budget else None)
@@ -134,9 +139,9 @@ class Oracle:
             raise
         finally:
             seconds = time.monotonic() - start
-            if self._kind == "np":
+            if kind == "np":
                 self._ledger.record_oracle_call(purpose, outcome, seconds)
-            if self._transcript:
+            if self._transcript and kind != "closing_np":
                 unsent = Call(self._clauses + [[]] * was_contradictory, self._xors, assumed, conflicts)
                 self._transcript.write(unsent, self._variables, purpose, outcome, model, seconds)
 
@@ -145,6 +150,7 @@ class Oracle:
         return self.solve(assumptions, purpose=purpose).model
 
     def close(self) -> None:
+        """Free the solver. Closing twice does no harm."""
         self._close(is_sound=True)
 
     def _reply(self, assumptions: list[int], conflicts: int | None) -> Model | Verdict:
@@ -209,6 +215,9 @@ class Oracles:
         self.ledger = ledger
         self._dump = dump
         self._kind = kind
+        self.is_watched = solver is not None or dump is not None
+        """Whether the user named a solver or asked for its queries, and so wants to see it at work."""
+        solver = None if solver == DEFAULT else solver
         self._plain = find_solver(DEFAULT_SOLVER if solver is None else solver)
         self._with_xor = find_solver(DEFAULT_XOR_SOLVER) if solver is None else self._plain
         self.name = f"{self._plain.name}+{self._with_xor.name}" if solver is None else self._plain.name

@@ -12,11 +12,13 @@ from nporacle.oracle.interface import Abilities, Backend
 from nporacle.oracle.session import Solver
 from nporacle.runtime.loader import Parts, part_name
 
-__all__ = ["DEFAULT_SOLVER", "DEFAULT_XOR_SOLVER", "SolverSpec", "find_solver", "solver_names"]
+__all__ = ["DEFAULT", "DEFAULT_SOLVER", "DEFAULT_XOR_SOLVER", "SolverSpec", "find_solver", "solver_names"]
 
 SolverSpec = str | type[Backend]
 """A name from `nporacle solvers`, `exec:COMMAND`, `ipasir:LIBRARY`, `module:Class`, or a back end's class."""
 
+DEFAULT = "default"
+"""The name for the solvers that are used when none is named."""
 DEFAULT_SOLVER = "cadical195"
 DEFAULT_XOR_SOLVER = "cryptominisat" if cryptominisat_solvers() else DEFAULT_SOLVER
 _OUTSIDE = Parts("solver", "solvers", Backend, {}, are_classes=True)

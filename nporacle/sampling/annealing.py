@@ -20,12 +20,16 @@ from nporacle.sampling.words import bit_count
 
 __all__ = ["TermWalk"]
 
+# Odd, so that the chains have a majority.
 _CHAINS = 11
+# The moves of a round, and the literals tried in each: enough to follow one new example.
 _REGROWTHS_PER_TERM = 6
 _POLISH = 8
 # The energy of a mistake, in nats. A literal costs what it takes to name it.
 _MISTAKE = 4.0
+# What the solver gets, to show that nothing fits, for each round in which no chain has.
 _CONFLICTS_PER_MISS = 100
+# After this many such rounds, with as many mistakes, the class is taken to be too small.
 _CRAMPED = 4
 
 
@@ -41,6 +45,8 @@ class _Data(NamedTuple):
 
 
 class TermWalk:
+    """Follows a version space with a few chains."""
+
     method = "walk"
     log2_count = math.inf
 
@@ -54,10 +60,11 @@ class TermWalk:
         """The chains have long been far from fitting, so the class is probably too small."""
 
     def draw(self, count: int, risk: float, if_uniform: int | None = None) -> Bits:
+        """As `Sampler.draw`, with no tolerance."""
         problem = term_problem(self._space)
         data, mistakes = _data(problem), []
         for literals, used in zip(self._literals, self._used, strict=True):
-            self._space.oracles.ledger.check_deadline()
+            self._space.oracles.ledger.charge("simulated", _REGROWTHS_PER_TERM * problem.terms)
             mistakes.append(_advance(data, literals, used, self._rng))
         best, worst = np.argmin(mistakes), np.argmax(mistakes)
         if mistakes[worst] > 2 * mistakes[best] + 1:

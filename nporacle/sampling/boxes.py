@@ -21,12 +21,15 @@ __all__ = ["BoxSampler"]
 
 # Boxes times terms: about 250 MB.
 _MOST_SLOTS = 1 << 23
+# Milliseconds of work, between looks at the deadline.
 _TRIALS_PER_CALL = 1 << 16
 # A split costs about as much as this many trials, so effort is shared evenly between the two.
 _TRIALS_PER_BOX = 24
 
 
 class BoxSampler:
+    """Builds its boxes afresh for each draw."""
+
     method = "boxes"
 
     def __init__(self, space: VersionSpace, rng: np.random.Generator) -> None:
@@ -35,7 +38,7 @@ class BoxSampler:
 
     def draw(self, count: int) -> Bits | None:
         """Independent uniform descriptions; no rows if the space is empty; None if it takes too many boxes."""
-        problem, check_deadline = term_problem(self._space), self._space.oracles.ledger.check_deadline
+        problem, ledger = term_problem(self._space), self._space.oracles.ledger
         tables, capacity = make_tables(problem), _MOST_SLOTS // problem.terms
         tree, size = root_box(problem, tables, capacity), 1
         plain, negated = np.zeros((2, count, problem.terms), np.uint64)
@@ -48,11 +51,11 @@ class BoxSampler:
             totals = np.cumsum(np.exp(tree.log_size[leaves] - heaviest))
             before, tried, allowed = kept, 0, _TRIALS_PER_BOX * (size + 64 * passes) + 4 * count
             while kept < count and tried < allowed and (kept - before + 3) * allowed >= (count - before) * tried:
-                check_deadline()
                 batch = min(max(tried, 2 * count), _TRIALS_PER_CALL)
                 boxes = leaves[np.searchsorted(totals, self._rng.random(batch) * totals[-1])]
                 kept, tries = _try_boxes(problem, tables, tree, boxes, self._rng, plain, negated, used, kept)
                 tried += tries
+                ledger.charge("simulated", tries)
             if kept == count:
                 self.log2_count = max((heaviest + math.log(totals[-1] * (kept - before) / tried)) / math.log(2), 0)
                 return describe_terms(problem, plain, negated, used)
@@ -63,8 +66,9 @@ class BoxSampler:
             while size < goal and (open_ := splittable(tree, size)).any():
                 floor, position = tree.log_size[:size][open_].max() - 1.5, 0
                 while position < size < goal:
-                    check_deadline()
-                    position, size = split_heavy(problem, tables, tree, floor, position, size, goal)
+                    position, grown = split_heavy(problem, tables, tree, floor, position, size, goal)
+                    ledger.charge("simulated", grown - size)
+                    size = grown
 
 
 @allocating_kernel

@@ -2,20 +2,23 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
+from typing import Self
 
 import numpy as np
 
 from nporacle.circuits import Bits, random_points
 from nporacle.formats.dimacs import Formula
-from nporacle.oracle import CleanClauses, Oracle, Oracles
+from nporacle.oracle import CleanClauses, Oracle, Oracles, Verdict
 
 __all__ = [
+    "Cells",
+    "OutOfReach",
     "Report",
     "cleaned",
     "list_models",
     "load",
     "models",
-    "open_cell",
     "projection",
     "random_hash",
     "row_reduce",
@@ -24,6 +27,10 @@ __all__ = [
 
 Report = Callable[[str], None]
 """Is told, in a few words, what long work is at."""
+
+
+class OutOfReach(Exception):
+    """A query was too hard for its budget of conflicts."""
 
 
 def unreported(stage: str) -> None:
@@ -71,26 +78,50 @@ def row_reduce(rows: Bits) -> Bits | None:
     return rows[rows.any(axis=1)]
 
 
-def open_cell(formula: Formula, oracles: Oracles, rng: np.random.Generator, level: int) -> Oracle:
-    """A fresh solver that holds the formula and `level` fresh XORs."""
-    variables = np.array(projection(formula), np.int64)
-    rows = row_reduce(random_hash(rng, level, len(variables)))
-    oracle = load(formula, oracles, hashed=True)
-    if rows is None:
-        oracle.add_clause([])
-    else:
-        for row in rows:
-            oracle.add_xor(variables[row[:-1]].tolist(), bool(row[-1]))
-    return oracle
+class Cells:
+    """Cuts fresh random cells out of one formula. With `conflicts`, a harder query raises `OutOfReach`."""
+
+    def __init__(
+        self, formula: Formula, oracles: Oracles, rng: np.random.Generator, conflicts: int | None = None
+    ) -> None:
+        self._formula, self._oracles, self._rng, self._conflicts = cleaned(formula), oracles, rng, conflicts
+        self._variables = np.array(projection(formula), np.int64)
+        self.width = len(self._variables)
+        """The number of variables that are hashed."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+    def models(self, level: int, most: int | None = None) -> list[Bits]:
+        """The models of a cell of `level` XORs, or any `most` of them, in an order that is not the solver's."""
+        rows = row_reduce(random_hash(self._rng, level, self.width))
+        if rows is None:
+            return []
+        with load(self._formula, self._oracles, hashed=True) as oracle:
+            for row in rows:
+                oracle.add_xor(self._variables[row[:-1]].tolist(), bool(row[-1]))
+            found = islice(models(oracle, self._variables.tolist(), "sample", (), self._conflicts), most)
+            return sorted(found, key=np.ndarray.tobytes)
 
 
-def models(oracle: Oracle, variables: Sequence[int], purpose: str, assumptions: Sequence[int] = ()) -> Iterator[Bits]:
+def models(
+    oracle: Oracle,
+    variables: Sequence[int],
+    purpose: str,
+    assumptions: Sequence[int] = (),
+    conflicts: int | None = None,
+) -> Iterator[Bits]:
     """Each model once, projected on `variables`. Those yielded stay blocked in `oracle`."""
     numbers = np.array(variables, np.int64)
-    while (model := oracle.find(assumptions, purpose=purpose)) is not None:
-        values = model.values(variables)
+    while (answer := oracle.solve(assumptions, purpose=purpose, conflicts=conflicts)).model is not None:
+        values = answer.model.values(variables)
         oracle.add_clause(np.where(values, -numbers, numbers).tolist())
         yield values
+    if answer.verdict is Verdict.UNKNOWN:
+        raise OutOfReach
 
 
 def list_models(formula: Formula, oracles: Oracles, limit: int) -> Bits | None:

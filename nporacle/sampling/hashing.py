@@ -1,51 +1,45 @@
-"""Near-uniform sampling with an NP oracle (Jerrum, Valiant and Vazirani 1986), by isolating models in XOR cells.
+"""Near-uniform sampling with an NP oracle (Jerrum, Valiant and Vazirani 1986): one model from each small XOR cell.
 
-An attempt cuts the N models with m fresh XORs and asks once for any model of the cell. Let μ = N / 2^m ≤ 1.
+An attempt cuts the N models with m fresh XORs, lists the cell, and picks one of its models at random. Let μ = N / 2^m.
+The XORs are 3-wise independent, so a model in the cell has Y companions, with mean and variance at most μ. Hence:
 
-- A given model is in the cell with probability 2^-m, and alone there with probability at least 2^-m (1 - μ).
-- The cell is not empty with probability between μ - μ²/2 and μ.
+- it is picked with probability E[1 / (1 + Y)], which lies between 1 / (1 + μ) and 2 / (2 + μ);
+- the cell has a model with probability at least μ / (1 + μ).
 
-So whichever model the solver prefers, each comes out with probability between (1 - μ) / N and 1 / (N (1 - μ/2)).
-What remains is to know that μ is small, and the share of empty cells is itself the evidence for that.
+So at any level, every model comes out within a factor 2 of uniform. For a tighter tolerance μ has to be small, and the
+sizes of the cells are themselves the evidence for that. docs/sampling.md has the proofs.
 """
 
 import math
-from collections import defaultdict
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from nporacle.circuits import Bits
 from nporacle.errors import UsageError
 from nporacle.formats.dimacs import Formula
-from nporacle.oracle import Oracles, Verdict
-from nporacle.sampling.cells import cleaned, open_cell, projection
+from nporacle.oracle import Oracles
+from nporacle.sampling.cells import Cells
 
-__all__ = ["HashSampler", "OutOfReach", "any_model_of_cell"]
+__all__ = ["HashSampler", "check_tolerance"]
 
-# Shares of the hit rate at the largest μ allowed. The level moves to keep the real rate between these two.
-_TOO_FULL, _TOO_EMPTY = 0.75, 0.35
-# The hit rates, as such shares, that the sequential test weighs against "μ is too large".
-_ALTERNATIVES = (0.85, 0.7, 0.55, 0.4, 0.2)
-_BATCH = 6
-
-
-class OutOfReach(Exception):
-    """A cell was too hard for the budget of conflicts."""
+# The share of its evidence that the test stakes on each cell. It does best when cells hold a quarter of the limit.
+_STAKE = 0.7
+# A leap is tried on cells this many levels fuller than its goal, where each empty one is strong evidence.
+_MARGIN = 3
 
 
-@dataclass
-class _Level:
-    tries: int = 0
-    hits: list[Bits] = field(default_factory=list)
+def check_tolerance(tolerance: float) -> None:
+    """Refuse one so tight that nearly every cell would have to be empty."""
+    if not 0.01 <= tolerance < math.inf:
+        raise UsageError(f"the sampler's epsilon must be at least 0.01, not {tolerance}")
 
 
 class HashSampler:
-    """Draws independent models, each with a probability within a factor 1 + ε of uniform.
+    """Draws models, each with a probability within a factor 1 + ε of uniform, whatever the earlier ones were.
 
-    With `two_sided` off, only the upper bound holds. That is all δ-Halving needs, at half the cost. A draw starts from
-    one XOR fewer than the last, since a version space shrinks. If a cell takes the solver over `conflicts`, the whole
-    draw is given up with `OutOfReach`: to skip only that cell would bias the samples.
+    It starts from a level at which μ is known to be small enough, and drops a XOR only once it has shown that to be
+    safe, so no hit is wasted. With `two_sided` off, only the upper bound holds, which is all that δ-Halving needs.
+    If a cell takes the solver over `conflicts`, the draw is given up with `OutOfReach`: to skip one would bias it.
     """
 
     def __init__(
@@ -56,67 +50,73 @@ class HashSampler:
         two_sided: bool = True,
         conflicts: int | None = None,
     ) -> None:
-        if not 0.01 <= tolerance < math.inf:
-            raise UsageError(f"the sampler's epsilon must be at least 0.01, not {tolerance}")
+        check_tolerance(tolerance)
         self._oracles, self._rng, self._conflicts = oracles, rng, conflicts
-        self._most_per_cell = tolerance / (1 + tolerance) if two_sided else min(2 * tolerance / (1 + tolerance), 1)
-        self._crowded_rate = self._most_per_cell - self._most_per_cell**2 / 2
-        self._level: int | None = None
+        tolerance = min(tolerance, 0.5)
+        self._most = mean = 2 * tolerance / (1 + tolerance) if two_sided else 2 * tolerance / (1 - tolerance)
+        # To stop listing at this many models costs neither bound anything.
+        self._listed = math.ceil((mean + 2) ** 2 / (mean + 1.75))
+        self._log_gains = _log_gains(mean / 2, self._listed)
         self.log2_count = math.inf
         """A rough estimate, left by the last draw."""
+        self.log2_most = math.inf
+        """An upper bound, left by the last draw. It is wrong only with that draw's risk."""
 
-    def draw(self, formula: Formula, count: int, risk: float) -> Bits:
-        """`count` models of a satisfiable formula. The tolerance fails to hold with probability at most `risk`."""
-        formula = cleaned(formula)
-        width = len(projection(formula))
-        deepest = width + math.ceil(-math.log2(self._most_per_cell)) + 2
-        level = self._search(formula, deepest) if self._level is None else max(self._level - 1, 1)
-        levels: defaultdict[int, _Level] = defaultdict(_Level)
-        safe_from = deepest + 1
-        while True:
-            here = levels[level]
-            here.tries += _BATCH
-            here.hits += [model for _ in range(_BATCH) if (model := self._attempt(formula, level)) is not None]
-            if self._evidence(here) >= deepest / risk:
-                safe_from = min(safe_from, level)
-            # These choices look at hits and misses, never at the models, so the models stay independent.
-            usable = [model for depth in sorted(levels) if depth >= safe_from for model in levels[depth].hits]
-            if len(usable) >= max(count, 1):
-                rate = (len(here.hits) + 0.5) / (here.tries + 1)
-                self._level, self.log2_count = level, max(level + math.log2(-math.log1p(-rate)), 0)
-                return np.array(usable[:count], np.bool_).reshape(count, width)
-            level = min(max(level + self._step(here), 1), deepest)
+    def draw(self, formula: Formula, count: int, risk: float, log2_most: float = math.inf) -> Bits:
+        """`count` models of a formula that has from 1 to 2^`log2_most`. The tolerance fails with probability `risk`."""
+        with Cells(formula, self._oracles, self._rng, self._conflicts) as cells:
+            log2_most = min(log2_most, cells.width)
+            level = max(math.ceil(log2_most - math.log2(self._most) - 1e-9), 0)
+            probes, samples = self._probes(log2_most, risk), list[Bits]()
+            seen, expected = 0, 0.0  # the models met, and the share of all models that their cells hold on average
+            while len(samples) < count:
+                log_evidence, earlier = 0.0, len(samples)
+                while len(samples) < count and (log_evidence < math.log(2 / risk) or not level):
+                    cell = cells.models(level, self._listed)
+                    samples += [cell[self._rng.integers(len(cell))]] if len(cell) else []
+                    log_evidence += self._log_gains[len(cell)]
+                    seen, expected = seen + len(cell), expected + 2.0 ** (log2_most - level)
+                if len(samples) < count:
+                    level = level - 1 if len(samples) > earlier else self._leap(cells, level - 1, probes)
+                    expected, log2_most = expected * 2.0 ** (self._log2_most(level) - log2_most), self._log2_most(level)
+            self.log2_most = log2_most
+            self.log2_count = max(log2_most + math.log2(seen / expected), 0) if seen else math.inf
+            return np.array(samples, np.bool_).reshape(count, cells.width)
 
-    def _attempt(self, formula: Formula, level: int) -> Bits | None:
-        return any_model_of_cell(formula, self._oracles, self._rng, level, self._conflicts)
+    def most_queries(self, count: int, risk: float, log2_most: float) -> tuple[int, int]:
+        """No draw asks more NP queries than the first, plus the second for each bit by which it lowers `log2_most`."""
+        gain, loss = self._log_gains[0], -min(self._log_gains)
+        # Evidence starts at 0 and ends below its threshold plus one gain, so it bounds the empty cells.
+        per_level = math.ceil(math.log(2 / risk) / gain) + 1 + 2 * self._probes(log2_most, risk)
+        return math.ceil(count * (self._listed + loss / gain)) + 2 * per_level, per_level
 
-    def _search(self, formula: Formula, deepest: int) -> int:
-        """Roughly where cells turn empty, approached from the full side."""
-        full, empty = 0, deepest
-        while empty - full > 1:
-            level = min(2 * full + 1, (full + empty) // 2)
-            full, empty = (full, level) if self._attempt(formula, level) is None else (level, empty)
-        return min(empty + round(-math.log2(self._most_per_cell)), deepest)
+    def _log2_most(self, level: int) -> float:
+        return level + math.log2(self._most)
 
-    def _evidence(self, level: _Level) -> float:
-        """A likelihood ratio against "μ is too large". If μ is, it ever reaches k with probability at most 1/k."""
-        hits, misses = len(level.hits), level.tries - len(level.hits)
-        crowded = self._crowded_rate
-        logs = [hits * math.log(s) + misses * math.log((1 - s * crowded) / (1 - crowded)) for s in _ALTERNATIVES]
-        return sum(math.exp(min(log, 700)) for log in logs) / len(logs)
+    def _probes(self, log2_most: float, risk: float) -> int:
+        """How many empty cells allow a leap. Half of the risk is shared among all the leaps that a draw can try."""
+        tries = 2 * (log2_most - math.log2(self._most) + 2)
+        return math.ceil(math.log(2 * tries / risk) / math.log1p(self._most * 2**_MARGIN))
 
-    def _step(self, level: _Level) -> int:
-        most, least = (share * self._crowded_rate * level.tries for share in (_TOO_FULL, _TOO_EMPTY))
-        if len(level.hits) > most + math.sqrt(most):
-            return 1
-        return -1 if len(level.hits) < least - math.sqrt(least) else 0
+    def _leap(self, cells: Cells, level: int, probes: int) -> int:
+        """From a level that is safe and nearly always empty, a lower one that is safe too."""
+        stride, growth = 2, 2.0
+        while stride > 1:
+            goal = level - stride
+            if goal > _MARGIN and not any(len(cells.models(goal - _MARGIN, 1)) for _ in range(probes)):
+                level = goal
+            else:
+                growth = 0.5
+            stride = int(stride * growth)
+        return level
 
 
-def any_model_of_cell(
-    formula: Formula, oracles: Oracles, rng: np.random.Generator, level: int, conflicts: int | None = None
-) -> Bits | None:
-    with open_cell(formula, oracles, rng, level) as oracle:
-        answer = oracle.solve(purpose="sample", conflicts=conflicts)
-    if answer.verdict is Verdict.UNKNOWN:
-        raise OutOfReach
-    return None if answer.model is None else answer.model.values(projection(formula))
+def _log_gains(mean: float, largest: int) -> list[float]:
+    """For each size of a cell, the log of its evidence against "cells hold over `mean` models on average".
+
+    If they do, the evidence has expectation at most 1, so its product ever reaches k with probability at most 1/k.
+    """
+    root = math.ceil(mean) + 1
+    expectation = (root - mean) * (root + 1 - mean) + mean
+    scores = (max(root - size, 0) * (root + 1 - size) for size in range(largest + 1))
+    return [math.log(1 - _STAKE + _STAKE * score / expectation) for score in scores]

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from nporacle.circuits import Bits
+from nporacle.circuits import Bits, random_points
 from nporacle.circuits.bits import pack_rows
 from nporacle.encodings import VersionSpace
 from nporacle.runtime.loader import Parts
@@ -13,6 +13,7 @@ from nporacle.sampling.annealing import TermWalk
 from nporacle.sampling.boxes import BoxSampler
 from nporacle.sampling.cells import list_models
 from nporacle.sampling.hashing import HashSampler
+from nporacle.sampling.reduction import Components, Pinning
 from nporacle.sampling.rejection import RejectionSampler
 from nporacle.sampling.screening import Screen
 from nporacle.sampling.terms import has_terms
@@ -21,9 +22,13 @@ from nporacle.sampling.walk import WalkSampler
 
 __all__ = ["SAMPLERS", "Cheapest", "Sampler"]
 
-# A listing is one easy NP query a description, and ends the need for hashing, whose queries are hard.
-_FIRST_LISTING = 128
+# A listing is one easy NP query a description, and ends the need for hashing, whose queries are hard. It is tried
+# once the space is known to hold no more than this.
 _LISTING = 4096
+# NP queries for listing small components: for one, and for all those of a round.
+_PER_COMPONENT, _PER_ROUND = 64, 256
+# Finding forced bits is a luxury, so a solver that struggles with one is not waited for.
+_PIN_CONFLICTS = 1_000
 
 
 class Sampler(ABC):
@@ -41,6 +46,10 @@ class Sampler(ABC):
     """Whether a learner may use a cheaper method in its place, where this one would stall."""
     is_cramped = False
     """Whether it has long been far from fitting the examples, so that the class is probably too small."""
+    loosest_tolerance = math.inf
+    """It keeps this tolerance even when a looser one is allowed, so a vote needs fewer of its samples."""
+    may_list = True
+    """Whether it may list the space with the NP oracle once that is small. A learner may turn this off."""
 
     def __init__(self, space: VersionSpace, rng: np.random.Generator, tolerance: float) -> None:
         self.space, self.rng, self.tolerance = space, rng, tolerance
@@ -52,6 +61,10 @@ class Sampler(ABC):
         Except with probability `risk`, none is over 1 + `tolerance` times likelier than uniform. A method that is
         exactly uniform gives `if_uniform` of them instead.
         """
+
+    def np_bound(self, draws: int, count: int, risk: float) -> int | None:
+        """The most NP queries in so many draws of `count`, if that is known."""
+        return None
 
 
 class _Textbook(TextbookSampler, Sampler):
@@ -71,37 +84,63 @@ class _Walk(Sampler):
 
 
 class _Hashing(Sampler):
-    """The NP oracle alone: XOR cells while the space is large, then one listing, filtered from there on."""
+    """The NP oracle alone: XOR cells while the space is large, then one listing, filtered from there on.
 
-    method = "hashing"
+    Only what has to be is hashed. Forced, tied and free bits are set directly, and small components are listed.
+    """
+
+    method, loosest_tolerance = "hashing", 0.5
 
     def __init__(
         self, space: VersionSpace, rng: np.random.Generator, tolerance: float, conflicts: int | None = None
     ) -> None:
         super().__init__(space, rng, tolerance)
         self._cells = HashSampler(space.oracles, rng, tolerance, two_sided=False, conflicts=conflicts)
-        self._screen = Screen(space)
+        self._screen, self._pinning, self._components = Screen(space), Pinning(space), Components(space)
+        self._log2_most, self._has_tried_listing = math.log2(space.universal.count), False
         self.members: Bits | None = None
 
     def draw(self, count: int, risk: float, if_uniform: int | None = None) -> Bits:
         if self.members is None:
-            self.members = self._listing()
-        if self.members is None:
-            samples = self._cells.draw(self.space.formula(), count, risk)
-            self.log2_count = self._cells.log2_count
-            return samples
+            if (member := self.space.find()) is None:
+                return self.space.no_descriptions()
+            if self.may_list and not self._has_tried_listing and self._log2_most <= math.log2(_LISTING):
+                self.members = list_models(self.space.formula(), self.space.oracles, _LISTING)
+                self._has_tried_listing = True
+            if self.members is None:
+                self._pinning.update(member, _PIN_CONFLICTS)
+                return self._by_parts(count, risk, if_uniform)
         self.members = members = self.members[self._screen.passing(pack_rows(self.members))]
         self.log2_count, self.method = math.log2(max(len(members), 1)), "listing"
         return self.rng.choice(members, if_uniform or count) if len(members) else members
 
-    def _listing(self) -> Bits | None:
-        if self.space.find() is None:
-            return self.space.no_descriptions()
-        if self.log2_count == math.inf:
-            return list_models(self.space.formula(), self.space.oracles, _FIRST_LISTING)
-        if self.log2_count < math.log2(_LISTING):
-            return list_models(self.space.formula(), self.space.oracles, _LISTING)
-        return None
+    def np_bound(self, draws: int, count: int, risk: float) -> int:
+        universal = self.space.universal
+        log2_size = math.log2(universal.count)
+        per_draw, per_bit = self._cells.most_queries(count, risk, log2_size)
+        per_draw += 1 + 2 * universal.bits + _PER_ROUND * self.may_list
+        return draws * per_draw + math.ceil(log2_size) * per_bit + (min(_LISTING, universal.count) + 1) * self.may_list
+
+    def _by_parts(self, count: int, risk: float, if_uniform: int | None) -> Bits:
+        (parts, free), listed, allowed = self._components.split(), [], _PER_ROUND * self.may_list
+        # The largest is hashed in any case, unless it is certain to be short.
+        while parts and allowed > _PER_COMPONENT and (len(parts) > 1 or 1 << len(parts[0].bits) <= _PER_COMPONENT):
+            if (models := list_models(self._components.formula(parts[:1]), self.space.oracles, _PER_COMPONENT)) is None:
+                break
+            listed.append((parts.pop(0).bits, models))
+            allowed -= len(models) + 1
+        count = count if parts else if_uniform or count
+        samples = random_points(self.rng, count, self.space.universal.bits)
+        for bits, models in listed:
+            samples[:, bits] = self.rng.choice(models, count)
+        self.log2_count = log2_rest = len(free) + sum(math.log2(len(models)) for _, models in listed)
+        if parts:
+            drawn = self._cells.draw(self._components.formula(parts), count, risk, self._log2_most - log2_rest)
+            samples[:, [bit for part in parts for bit in part.bits]] = drawn
+            self.log2_count += self._cells.log2_count
+        self._log2_most = log2_rest + (self._cells.log2_most if parts else 0)
+        self.method = "hashing" if parts else "components"
+        return self.space.expand(samples)
 
 
 class Cheapest(Sampler):
@@ -110,7 +149,7 @@ class Cheapest(Sampler):
     With `conflicts`, a draw raises `OutOfReach` when hashing meets a cell that takes more.
     """
 
-    method, adapts = "rejection", True
+    method, adapts, loosest_tolerance = "rejection", True, _Hashing.loosest_tolerance
 
     def __init__(
         self, space: VersionSpace, rng: np.random.Generator, tolerance: float, conflicts: int | None = None
@@ -122,9 +161,13 @@ class Cheapest(Sampler):
         if self._hashing.members is None and (samples := self._exact.draw(if_uniform or count)) is not None:
             self.log2_count, self.method = self._exact.log2_count, self._exact.method
             return samples
+        self._hashing.may_list = self.may_list
         samples = self._hashing.draw(count, risk, if_uniform)
         self.log2_count, self.method = self._hashing.log2_count, self._hashing.method
         return samples
+
+    def np_bound(self, draws: int, count: int, risk: float) -> int:
+        return self._hashing.np_bound(draws, count, risk)
 
 
 _BUILT_IN = {"auto": Cheapest, "hashing": _Hashing, "textbook": _Textbook, "walk": _Walk}

@@ -13,6 +13,7 @@ __all__ = ["Screen"]
 
 # Conditions simulated together. Most candidates fail the first group, and never meet the rest.
 _GROUP = 6
+# Words simulated together: one vector register.
 _BLOCK = 8
 # Gate evaluations, in words, between looks at the clock.
 _WORK_PER_CALL = 1 << 26
@@ -38,6 +39,7 @@ class Screen:
         """
         bits = self._space.universal.bits
         kept = np.arange(len(rows))
+        self._space.oracles.ledger.charge("simulated", len(rows))
         for group in self._programs()[since // _GROUP :]:
             passes = np.empty(len(rows), np.bool_)
             chunk = 64 * _BLOCK * max(_WORK_PER_CALL // (_BLOCK * (len(group.gates) + bits + 1)), 1)

@@ -7,9 +7,8 @@ import numpy as np
 from nporacle.circuits import Bits
 from nporacle.encodings import VersionSpace
 from nporacle.formats.dimacs import Formula
-from nporacle.sampling.cells import cleaned, list_models
+from nporacle.sampling.cells import Cells, cleaned, list_models
 from nporacle.sampling.counting import first_small_cell
-from nporacle.sampling.hashing import any_model_of_cell
 
 __all__ = ["COUNT_FAILS", "TextbookSampler"]
 
@@ -31,6 +30,7 @@ class TextbookSampler:
         self.log2_count = math.inf
 
     def draw(self, count: int, risk: float, if_uniform: int | None = None) -> Bits:
+        """As `Sampler.draw`."""
         if self._space.find() is None:
             return self._space.no_descriptions()
         formula = cleaned(self._space.formula())
@@ -43,6 +43,7 @@ class TextbookSampler:
             return self._rng.choice(listed)
         level, size = first_small_cell(formula, oracles, self._rng, _SMALL_CELL, guess=1)
         self.log2_count = level + math.log2(max(size, 1))
-        while (model := any_model_of_cell(formula, oracles, self._rng, level + self._extra_levels)) is None:
-            pass
-        return model
+        with Cells(formula, oracles, self._rng) as cells:
+            while not (cell := cells.models(level + self._extra_levels, 1)):
+                pass
+        return cell[0]

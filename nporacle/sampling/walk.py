@@ -11,9 +11,12 @@ from nporacle.sampling.screening import Screen
 
 __all__ = ["WalkSampler"]
 
+# One block of simulation, so fewer would be no quicker.
 _WALKERS = 512
+# Enough for most free bits to have been flipped.
 _STEPS_PER_BIT = 2
-_FRESH_STARTS = 4
+# A few starts replace a part of the walkers, and many replace them all.
+_WALKERS_PER_START = 32
 # A pinned start is a luxury, so a solver that struggles with it is not waited for.
 _START_CONFLICTS = 2_000
 
@@ -28,12 +31,14 @@ class WalkSampler:
     method = "walk"
     log2_count = math.inf
 
-    def __init__(self, space: VersionSpace, rng: np.random.Generator) -> None:
-        self._space, self._rng = space, rng
+    def __init__(self, space: VersionSpace, rng: np.random.Generator, starts: int = 4) -> None:
+        """About `starts` models come from the solver at each draw."""
+        self._space, self._rng, self._starts, self._set_bits = space, rng, starts, 2
         self._screen = Screen(space)
         self._walkers = pack_rows(space.no_descriptions())
 
     def draw(self, count: int, risk: float, if_uniform: int | None = None) -> Bits:
+        """As `Sampler.draw`, with no tolerance."""
         bits = self._space.universal.bits
         survivors = self._walkers[self._screen.passing(self._walkers)]
         if not len(survivors):
@@ -42,20 +47,22 @@ class WalkSampler:
             survivors = pack_rows(first[None])
         walkers = survivors[self._rng.integers(len(survivors), size=max(count, _WALKERS))]
         if bits:
-            for index, start in enumerate(self._fresh_starts()):
-                walkers[index :: 4 * _FRESH_STARTS] = start
+            if starts := self._fresh_starts():
+                fresh = min(_WALKERS_PER_START * len(starts), len(walkers))
+                walkers[:fresh] = np.vstack(starts)[np.arange(fresh) % len(starts)]
             for _ in range(_STEPS_PER_BIT * bits):
                 self._step(walkers)
         self._walkers = walkers
         return unpack_rows(walkers[self._rng.choice(len(walkers), count, replace=False)], bits)
 
     def _fresh_starts(self) -> list[Rows]:
-        """Models with a few random bits pinned to random values."""
+        """Models with some random bits set to random values: as many bits as leave a model half of the time."""
         variables, starts = np.array(self._space.variables), []
-        for _ in range(_FRESH_STARTS):
-            pinned = self._rng.choice(variables, min(2, len(variables)), replace=False)
-            pinned *= self._rng.choice([-1, 1], len(pinned))
-            answer = self._space.solver().solve(pinned.tolist(), purpose="reseed", conflicts=_START_CONFLICTS)
+        for _ in range(2 * self._starts):
+            chosen = self._rng.choice(variables, min(self._set_bits, len(variables)), replace=False)
+            chosen *= self._rng.choice([-1, 1], len(chosen))
+            answer = self._space.solver().solve(chosen.tolist(), purpose="reseed", conflicts=_START_CONFLICTS)
+            self._set_bits = max(len(chosen) + (-1 if answer.model is None else 1), 1)
             if answer.model is not None:
                 starts.append(pack_rows(answer.model.values(self._space.variables)[None]))
         return starts

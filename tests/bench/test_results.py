@@ -1,4 +1,5 @@
 import csv
+import math
 import re
 import shutil
 import sqlite3
@@ -12,7 +13,8 @@ from nporacle.bench.report import write_report
 from nporacle.bench.rows import flatten, write_csv
 from nporacle.bench.store import Entry, Store
 from nporacle.bench.summary import spread
-from nporacle.errors import InputError
+from nporacle.bench.view import View
+from nporacle.errors import InputError, UsageError
 
 # Written by the first release. It must open in every later one, so never write it again.
 FORMAT_1 = Path(__file__).parent / "format-1"
@@ -96,3 +98,46 @@ def test_other_files_are_refused_and_left_alone(folder):
     assert path.read_text() == "my notes " * 50
     with pytest.raises(InputError, match=r"no results\.sqlite"):
         load(folder.parent)
+
+
+def made_up(solver, terms, width, np, outcome="proved"):
+    row = dict.fromkeys(flatten(Entry({"parameters": {}}, {})))
+    row |= {"group": f"dnf, width={width}", "block": "dnf", "target": "dnf", "axis": "terms", "size": terms}
+    row |= {"varied": {"terms": terms, "width": width}, "log2_class_size": 10 * terms + width, "outcome": outcome}
+    return row | {"learner": "halving", "teacher": "random", "solver": solver, "np": np}
+
+
+def curves(figure):
+    return [line.get_xydata().tolist() for line in figure.axes[0].lines if line.get_linestyle() == "-"]
+
+
+def test_a_timeout_is_off_the_curve_and_zeros_are_on_it():
+    rows = [made_up("a", 1, 2, 5), made_up("a", 2, 2, 50), made_up("a", 3, 2, 9, "timeout")]
+    first, second = curves(figures.queries_by_size(rows + [made_up("b", terms, 2, 0) for terms in (1, 2, 3)]))
+    assert first[:2] == [[1, 5], [2, 50]]
+    assert math.isnan(first[2][1])
+    assert second == [[1, 0], [2, 0], [3, 0]]
+
+
+def test_the_axis_series_and_scale_are_the_users_to_choose():
+    rows = [made_up(solver, terms, width, terms * width) for solver in "ab" for terms in (1, 2) for width in (3, 4)]
+    assert list(View().figures(rows)) == ["dnf, width=3", "dnf, width=4"]
+    assert list(View("width").figures(rows)) == ["dnf, terms=1", "dnf, terms=2"]
+    by_width = View("terms", ["width"], "log")
+    assert list(by_width.figures(rows)) == ["dnf, solver=a", "dnf, solver=b"]
+    figure = figures.queries_by_size(rows[:4], by_width)
+    assert (curves(figure), figure.axes[0].get_yscale()) == ([[[1, 3], [2, 6]], [[1, 4], [2, 8]]], "log")
+    (whole,) = View("log2_class_size").figures(rows).values()
+    assert curves(figures.queries_by_size(whole, View("log2_class_size")))[0] == [[13, 3], [14, 4], [23, 6], [24, 8]]
+    with pytest.raises(UsageError, match="did you mean 'width'"):
+        View("widht").check(rows)
+
+
+def test_rows_split_the_np_calls_and_hold_no_bound_that_was_not_guaranteed(folder):
+    for case, result in entries(folder):
+        row = flatten(Entry(case, result))
+        assert sum(row[name] or 0 for name in row if name.startswith("np_") and name != "np_bound") == (row["np"] or 0)
+    case, result = entries(folder)[0]
+    assert flatten(Entry(case, result))["equivalence_bound"] == 42
+    result["record"]["outputs"][0]["confidence"] = None
+    assert flatten(Entry(case, result))["equivalence_bound"] is None

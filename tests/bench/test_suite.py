@@ -1,3 +1,4 @@
+import pickle
 import shutil
 import sys
 
@@ -123,3 +124,68 @@ def test_the_shipped_suites_are_valid(path):
 def test_the_bounds_suite_has_every_learner():
     blocks = read_suite(ROOT / "benchmarks" / "bounds.toml").blocks
     assert {entrant.name for block in blocks for entrant in block.learners} == set(LEARNERS)
+
+
+def test_a_class_or_a_learners_parameter_is_an_axis(tmp_path):
+    single = DNF.replace("[1, 2]", "2")
+    found = runs(tmp_path, single + 'class = ["dnf:2", "dnf:3"]\nlearners = "consistent"')
+    assert [(run.case["axis"], run.case["size"], run.job.options["concept_class"]) for run in found] == [
+        ("class", "dnf:2", "dnf:2"),
+        ("class", "dnf:3", "dnf:3"),
+    ]
+    found = runs(tmp_path, single + 'learners = { name = "halving", delta = [0.1, 0.2], sampler = ["auto", "walk"] }')
+    assert [(run.case["axis"], run.case["size"]) for run in found] == [("delta", 0.1)] * 2 + [("delta", 0.2)] * 2
+    assert [(run.job.options["delta"], run.job.options["sampler"]) for run in found[1:3]] == [
+        (0.1, "walk"),
+        (0.2, "auto"),
+    ]
+    with pytest.raises(InputError, match=r"less than 0\.5"):
+        runs(tmp_path, single + 'learners = { name = "halving", delta = [0.1, 0.7] }')
+
+
+def test_listing_solvers_makes_halving_hash_even_with_the_default_one(tmp_path):
+    text = DNF.replace("[1, 2]", "2") + 'class = "dnf:2"\nlearners = "halving"\n'
+    for listed, sampler in (("", "auto"), ('solvers = ["default"]', "hashing")):
+        (run,) = runs(tmp_path, text + listed)
+        assert run.job.perform()["record"]["outputs"][0]["halving"]["sampler"] == sampler
+
+
+def test_processor_time_is_capped(tmp_path):
+    text = '[[targets]]\nfamily = "parity"\ninputs = 12\nwidth = 12\nlearners = "consistent"\ncpu_timeout = 0.5'
+    (run,) = runs(tmp_path, text)
+    outcome = run.job.perform()
+    assert (outcome["outcome"], run.job.timeout) == ("timeout", 10)
+    assert 0.4 < outcome["cpu_seconds"] < 5
+    assert outcome["record"]["log2_class_size"] > 12
+
+
+def test_unspecified_values_are_read_as_zeros_unless_kept(tmp_path):
+    (tmp_path / "f.pla").write_text(".i 3\n.o 1\n11- 1\n10- -\n.e\n")
+    text = '[[targets]]\nfiles = "f.pla"\nshuffle = true\nlearners = "consistent"\n'
+    outcomes = [runs(tmp_path, text + line)[0].job.perform() for line in ("", 'dont_cares = "keep"')]
+    assert [(o["outcome"], o["error"], "partial" in o["record"]) for o in outcomes] == [
+        ("proved", 0, False),
+        ("proved", 0, True),
+    ]
+
+
+def test_users_own_parts_run_in_suites(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / "examples" / "my_learner.py", "own_learner.py")
+    shutil.copy(ROOT / "tests" / "bench" / "own_parts.py", "own_parts.py")
+    found = runs(
+        tmp_path,
+        """
+        [[targets]]
+        formula = "a & ~b & c"
+        teachers = "own_parts:teacher"
+        learners = [
+            "own_learner:LEARNER",
+            { name = "halving", class = "dnf:1", sampler = "own_parts:Listing", amplifier = "own_parts:Vote" },
+            { name = "auto", strategy = "own_parts:Table" },
+        ]
+        """,
+    )
+    assert [pickle.loads(pickle.dumps(run.job)).perform()["outcome"] for run in found] == ["proved"] * 3
+    assert {"teacher", "sampler", "amplifier", "strategy"} == sys.modules.pop("own_parts").USED
+    del sys.modules["own_learner"]

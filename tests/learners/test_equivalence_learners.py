@@ -39,11 +39,13 @@ def test_every_class_with_every_learner_and_teacher(spec, learner, teacher):
 @pytest.mark.parametrize("options", [{"sampler": "hashing"}, {"sampler": "walk"}, {"amplifier": "and-of-ors"}])
 def test_other_samplers_and_amplifiers(options):
     target = npo.parse_formula("a & ~b | c & d & e")
-    result = npo.learn(target, learner="halving", concept_class="dnf:2", solver="glucose4", **options)
+    result = npo.learn(
+        target, learner="halving", concept_class="dnf:2", solver="glucose4", **{"sampler": "auto", **options}
+    )
     assert truth_table(result.circuit) == truth_table(target)
     assert result.circuit.gates == 4
-    assert bool(result.notes) == (options.get("sampler") == "walk")
-    assert (result.outputs[0].details["confidence"] is None) == bool(result.notes)
+    is_void = any("not guaranteed" in note for note in result.notes)
+    assert is_void == (options.get("sampler") == "walk") == (result.outputs[0].details["confidence"] is None)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -57,7 +59,7 @@ def test_halving_keeps_its_bound_against_the_adversary(seed):
     )
     assert result.status == "proved"
     assert result.queries.equivalence <= result.bounds["equivalence"] == 83
-    assert not result.notes
+    assert result.outputs[0].details["confidence"] == 0.95
 
 
 def worst_cuts(monkeypatch, seed, **options):
@@ -82,7 +84,15 @@ def worst_cuts(monkeypatch, seed, **options):
     return cuts
 
 
-@pytest.mark.parametrize("options", [{}, {"sampler": "hashing"}, {"amplifier": "and-of-ors", "delta": 0.1}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"sampler": "auto"},
+        {"sampler": "hashing"},
+        {"listing": False},
+        {"sampler": "auto", "amplifier": "and-of-ors", "delta": 0.1},
+    ],
+)
 def test_hypotheses_are_good(monkeypatch, options):
     cuts = [cut for seed in range(3) for cut in worst_cuts(monkeypatch, seed, learner="halving", **options)]
     assert min(cuts) >= options.get("delta", 0.25) / 2
@@ -147,3 +157,48 @@ def test_the_textbook_run_uses_the_papers_fan_in():
 def test_exact_halving_refuses_a_class_it_cannot_list():
     with pytest.raises(UsageError, match="at most 16 inputs"):
         npo.learn(npo.parse_formula(" & ".join("abcdefghijklmnopq")), learner="exact-halving")
+
+
+def test_naming_a_solver_puts_it_to_work(tmp_path):
+    def run(**options):
+        heard = []
+        result = npo.learn("a & ~b | c & d", learner="halving", concept_class="dnf:2", announce=heard.append, **options)
+        assert result.status == "proved"
+        assert sum(calls.answers.total() for calls in result.oracle_calls.values()) == result.queries.np
+        return result, heard
+
+    for options in ({}, {"solver": "cadical195", "sampler": "auto"}):
+        result, heard = run(**options)
+        assert (result.queries.np, heard) == (0, [])
+        assert result.queries.simulated > 0
+        assert any("never called the SAT solver" in note for note in result.notes)
+    for options in ({"solver": "cadical195"}, {"dump_queries": tmp_path, "listing": False}):
+        result, heard = run(**options)
+        assert result.queries.np > 100
+        assert heard == result.notes
+        assert "hashing" in heard[0]
+    assert len(list(tmp_path.iterdir())) == result.queries.np
+    assert "enumerate" not in result.oracle_calls
+
+
+def test_calls_after_the_teachers_yes_are_counted_apart():
+    result = npo.learn("a & ~b | c & d & e | f & ~a", learner="halving", concept_class="dnf:3", max_queries={"np": 0})
+    assert (result.status, result.circuit.gates, result.queries.np) == ("proved", 6, 0)
+    assert result.queries.closing_np > 0
+
+
+@pytest.mark.parametrize("listing", [True, False])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_bound_on_np_queries_holds_and_is_near(seed, listing):
+    """Against the adversary on three inputs, a run takes nearly every round that 2^n allows."""
+    options = {"teacher": "adversarial", "sampler": "hashing", "listing": listing, "seed": seed}
+    result = npo.learn("a ^ b ^ c", learner="halving", concept_class="dnf:4", **options)
+    assert result.queries.equivalence <= result.bounds["equivalence"] == 9
+    assert result.bounds["np"] / 8 < result.queries.np <= result.bounds["np"]
+
+
+@pytest.mark.parametrize("learner", ["halving", "exact-halving", "consistent", "cdnf", "automaton", "parity-list"])
+@pytest.mark.parametrize("teacher", ["random", "first"])
+def test_no_equivalence_bound_passes_the_number_of_inputs(learner, teacher):
+    result = npo.learn("a ^ b ^ c", learner=learner, teacher=teacher)
+    assert result.queries.equivalence <= result.bounds["equivalence"] <= 9

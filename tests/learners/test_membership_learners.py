@@ -42,7 +42,8 @@ def test_the_queries_alone_identify_the_target(learner, spec, seed):
     result = npo.learn(target, learner=learner, concept_class=spec, seed=seed, checks=1)
     assert result.status == "exact-in-class"
     assert truth_table(result.circuit) == truth_table(target)
-    assert (result.queries.equivalence, result.queries.check) == (0, 1)
+    assert result.queries.equivalence == 0
+    assert result.queries.check <= 2  # one random, and one aimed
 
 
 def test_splitting_takes_fewer_queries():

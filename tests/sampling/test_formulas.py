@@ -13,10 +13,10 @@ from nporacle.circuits import all_points
 from nporacle.formats.dimacs import Formula
 from nporacle.ledger import Ledger
 from nporacle.oracle import Oracles
-from nporacle.sampling.cells import list_models, load, projection, random_hash, row_reduce
+from nporacle.sampling.cells import Cells, OutOfReach, list_models, load, projection, random_hash, row_reduce
 from nporacle.sampling.counting import count_models
-from nporacle.sampling.hashing import HashSampler, OutOfReach
-from nporacle.sampling.pooling import sample_models
+from nporacle.sampling.formulas import sample_models
+from nporacle.sampling.hashing import HashSampler
 
 # Variable 1 true leaves one model; false leaves the rest free.
 LOPSIDED = Formula(5, [[-1, other] for other in range(2, 6)])
@@ -81,13 +81,13 @@ def test_taking_the_first_model_fails_the_same_test(oracles):
 
 @pytest.mark.parametrize("epsilon", [1, 16])
 def test_pooled_cells_keep_the_tolerance(oracles, epsilon):
-    formula = Formula(11, [[-1, other] for other in range(2, 6)])
+    formula = Formula(13, [[-1, other] for other in range(2, 6)])
     rng = np.random.default_rng(0)
-    samples = np.vstack([sample_models(formula, 500, oracles, rng, epsilon) for _ in range(6)])
+    samples = np.vstack([sample_models(formula, 250, oracles, rng, epsilon, False) for _ in range(6)])
     assert "sample" in oracles.ledger.oracle_calls
-    assert oracles.ledger.queries.np < 3 * len(samples)
+    assert oracles.ledger.oracle_calls["sample"].answers["unsatisfiable"] < len(samples) / 20
     assert within_tolerance(samples[:, :5], brute_force(LOPSIDED), 0.1)
-    assert within_tolerance(samples[:, 5:], brute_force(Formula(6)), 0.1)
+    assert within_tolerance(samples[:, 7:], brute_force(Formula(6)), 0.1)
 
 
 def test_a_hard_cell_ends_the_draw_and_is_not_taken_for_empty(oracles):
@@ -96,12 +96,39 @@ def test_a_hard_cell_ends_the_draw_and_is_not_taken_for_empty(oracles):
         HashSampler(oracles, np.random.default_rng(0), 1, conflicts=1).draw(formula, 5, 0.01)
 
 
-def test_a_guess_with_too_few_xors_is_not_trusted(oracles):
-    sampler = HashSampler(oracles, np.random.default_rng(2), 1)
-    sampler.draw(Formula(5, [[1], [2], [3], [4], [5]]), 1, 0.001)
-    samples = sampler.draw(Formula(12, [[-1, other] for other in range(2, 6)]), 1500, 0.001)
-    assert within_tolerance(samples[:, :5], brute_force(LOPSIDED), 1)
-    assert sampler.log2_count == pytest.approx(math.log2(17 << 7), abs=0.5)
+@pytest.mark.parametrize("seed", range(20))
+def test_the_level_falls_as_far_as_is_safe_and_no_further(seed):
+    """Among 2^60 assignments there are 17 · 2^7 models, and the sampler starts by knowing only the first figure."""
+    formula = Formula(60, [[-1, other] for other in range(2, 6)] + [[forced] for forced in range(13, 61)])
+    with Oracles(None, ledger := Ledger()) as oracles:
+        sampler = HashSampler(oracles, np.random.default_rng(seed), 1, two_sided=False)
+        sampler.draw(formula, 60, 0.001)
+    assert 0 <= sampler.log2_most - math.log2(17 << 7) < 3
+    assert sampler.log2_count == pytest.approx(math.log2(17 << 7), abs=1)
+    per_draw, per_bit = sampler.most_queries(60, 0.001, 60)
+    assert ledger.queries.np <= per_draw + per_bit * (60 - sampler.log2_most)
+
+
+@pytest.mark.parametrize("level", range(1, 5))
+def test_a_random_model_of_a_whole_cell_is_within_a_factor_two_at_any_level(oracles, level):
+    rng = np.random.default_rng(level)
+    with Cells(LOPSIDED, oracles, rng) as cells:
+        listed = [cell for _ in range(1000) if (cell := cells.models(level))]
+    assert within_tolerance(np.array([cell[rng.integers(len(cell))] for cell in listed]), brute_force(LOPSIDED), 1)
+
+
+def test_samples_are_independent_unless_pooled():
+    """The models of one cell of 60 free variables span few dimensions."""
+    with Oracles(None, Ledger()) as oracles:
+        ranks = [
+            len(
+                row_reduce(
+                    np.pad(sample_models(Formula(60), 100, oracles, np.random.default_rng(0), **how), [(0, 0), (0, 1)])
+                )
+            )
+            for how in ({}, {"independent": False})
+        ]
+    assert ranks[0] == 60 > ranks[1]
 
 
 @pytest.mark.parametrize("free", [0, 1, 7, 8, 40])

@@ -10,7 +10,9 @@ import nporacle as npo
 from nporacle.circuits import all_points, random_points
 from nporacle.circuits.bits import pack_rows, unpack_rows
 from nporacle.encodings import DNF, Example, Universal, VersionSpace, parse_class
+from nporacle.encodings.sketch import Sketch
 from nporacle.families import concepts
+from nporacle.families.locking import insert_unknown_gates
 from nporacle.ledger import Ledger
 from nporacle.oracle import Oracles
 from nporacle.sampling import boxes, samplers
@@ -19,6 +21,7 @@ from nporacle.sampling.rejection import RejectionSampler
 from nporacle.sampling.samplers import SAMPLERS
 from nporacle.sampling.screening import Screen
 from nporacle.sampling.walk import WalkSampler
+from tests.support import random_circuit
 
 POINTS = all_points(4)
 LABELS = POINTS[:, [0]] & ~POINTS[:, [1]] | POINTS[:, [2]] & POINTS[:, [3]]
@@ -109,7 +112,7 @@ def test_the_textbook_sampler_keeps_its_tolerance(space):
 
 def test_the_switch_to_hashing_and_then_to_listing(space, monkeypatch):
     monkeypatch.setattr(BoxSampler, "draw", lambda self, count: None)
-    monkeypatch.setattr(samplers, "_FIRST_LISTING", 1)
+    monkeypatch.setattr(samplers, "_LISTING", 1000)
     for index in [0, 11, 5, 3, 8, 14, 1, 6, 9]:
         space.add(Example(POINTS[index], LABELS[index]))
     sampler = SAMPLERS.find("auto")(space, np.random.default_rng(0), 1)
@@ -118,6 +121,28 @@ def test_the_switch_to_hashing_and_then_to_listing(space, monkeypatch):
     assert counts.max() <= 2 * counts.mean()
     assert chisquare(frequencies(space, sampler.draw(1500, 0.01))).pvalue > 1e-4
     assert sampler.method == "listing"
+
+
+@pytest.mark.parametrize("may_list", [True, False])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_space_that_is_taken_apart_is_sampled_whole(seed, may_list, monkeypatch):
+    """A lock's keys have forced, tied and free bits, and components, all checked here against every key."""
+    monkeypatch.setattr(samplers, "_LISTING", 0.5)
+    rng = np.random.default_rng(seed)
+    target = random_circuit(rng, 8, 20, 5)
+    universal, keys = Universal(Sketch(insert_unknown_gates(rng, target, 9), range(8)), 8), all_points(9)
+    with Oracles(None, Ledger()) as oracles:
+        space = VersionSpace(universal, oracles)
+        sampler = SAMPLERS.find("hashing")(space, rng, 1)
+        sampler.may_list = may_list
+        for point in random_points(rng, 4, 8):
+            space.add(Example(point, label := target.simulate([point])[0]))
+            keys = keys[(universal.table(keys, point[None])[0] == label).all(axis=1)]
+            seen = Counter(map(bytes, sampler.draw(20 * len(keys), 0.01)))
+            assert set(seen) == set(map(bytes, keys))
+            assert max(seen.values()) < 55
+            distinct = {bytes(column ^ column[0]) for column in keys.T if 0 < column.sum() < len(keys)}
+            assert len(space.loose_bits()) == len(distinct)
 
 
 @pytest.mark.parametrize("name", ["auto", "hashing", "walk"])

@@ -1,0 +1,90 @@
+"""Near-uniform models of a formula: each from a cell of its own, or many at about one NP query each from a pool.
+
+For a pool, cells are listed, and dropped if over T models, until it holds n; the samples are drawn from it. Every
+model falls in a cell with the same probability, and the cell is then dropped with probability at most q. The pool
+ends between n and n + T. So by Wald's identity no model is over (1 + T/n) / (1 - q) times likelier than another.
+Samples from one cell are not independent.
+"""
+
+import math
+
+import numpy as np
+
+from nporacle.circuits import Bits
+from nporacle.formats.dimacs import Formula
+from nporacle.oracle import Oracles
+from nporacle.sampling.cells import Cells, Report, cleaned, list_models, unreported
+from nporacle.sampling.counting import first_small_cell
+from nporacle.sampling.hashing import HashSampler, check_tolerance
+
+__all__ = ["sample_models"]
+
+# A pilot count stops at a cell of under this many models. It only sets the level, on which no guarantee rests.
+_PILOT_CELL = 16
+# The mean size of a cell is aimed at this. Smaller ones are mostly empty, and larger ones slow to list.
+_MEAN_CELL = 1.2
+# A sample from a cell of its own takes about as long as listing this many models.
+_LISTED_PER_SAMPLE = 8
+# T, for pools.
+_LARGEST_CELL = 256
+# A pilot stops at a cell of under T/2 models. By Cantelli's inequality, such cells hold over 0.8 T on average with
+# probability at most _PILOT_FAILS, and otherwise one is dropped with probability at most _DROPPED.
+_PILOT_FAILS = 0.042
+_DROPPED = 0.073
+# Each model listed adds a clause, so a longer listing slows down.
+_MOST_LISTED = 20_000
+
+
+def sample_models(
+    formula: Formula,
+    count: int,
+    oracles: Oracles,
+    rng: np.random.Generator,
+    tolerance: float = 1.0,
+    independent: bool = True,
+    risk: float = 0.002,
+    report: Report = unreported,
+) -> Bits:
+    """Projected models, one a row; no rows if there is none.
+
+    Every model's chance in every row is within a factor 1 + ε of uniform. For pools, and for ε below 1, that fails
+    with probability at most `risk`.
+    """
+    check_tolerance(tolerance)
+    formula, affordable = cleaned(formula), min(_LISTED_PER_SAMPLE * count, _MOST_LISTED)
+    if (listed := list_models(formula, oracles, _PILOT_CELL - 1)) is None:
+        level, size = first_small_cell(formula, oracles, rng, _PILOT_CELL, guess=1, report=report)
+        if 2 * (max(size, 1) << level) <= affordable:
+            listed = list_models(formula, oracles, 2 * affordable)
+    if listed is not None:
+        return rng.choice(listed, count) if len(listed) else listed
+
+    slack = (1 + tolerance) * (1 - _DROPPED) - 1
+    if not independent and slack > 0 and _LARGEST_CELL / slack < _LISTED_PER_SAMPLE * count * (1 + 1 / tolerance):
+        level = max(
+            first_small_cell(formula, oracles, rng, _LARGEST_CELL // 2, max(level - 3, 1), report)[0]
+            for _ in range(math.ceil(math.log(risk) / math.log(_PILOT_FAILS)))
+        )
+        pool = _pool(formula, oracles, rng, level, max(count, math.ceil(_LARGEST_CELL / slack)), report)
+        return rng.choice(pool, count, replace=False)
+    if tolerance < 1:
+        report(f"isolating each of {count:,} samples in a cell of its own")
+        return HashSampler(oracles, rng, tolerance).draw(formula, count, risk)
+    level = max(level + round(math.log2(max(size, 1) / _MEAN_CELL)), 0)
+    samples: list[Bits] = []
+    with Cells(formula, oracles, rng) as cells:
+        while len(samples) < count:
+            report(f"{len(samples):,} of {count:,} samples, from cells of {level:,} XORs")
+            if cell := cells.models(level):
+                samples.append(cell[rng.integers(len(cell))])
+    return np.array(samples)
+
+
+def _pool(formula: Formula, oracles: Oracles, rng: np.random.Generator, level: int, least: int, report: Report) -> Bits:
+    pool: list[Bits] = []
+    with Cells(formula, oracles, rng) as cells:
+        while len(pool) < least:
+            report(f"{len(pool):,} of {least:,} models pooled, from cells of {level:,} XORs")
+            if len(cell := cells.models(level, _LARGEST_CELL + 1)) <= _LARGEST_CELL:
+                pool += cell
+    return np.array(pool)
