@@ -67,6 +67,10 @@ class ConceptClass(ABC):
         """The concept as a circuit, if the class can build it smaller or sooner than folding `encode` does."""
         return None
 
+    def preferences(self) -> list[tuple[range, bool]]:
+        """Spans of description bits, each with the value that it would rather have throughout; the weightiest first."""
+        return []
+
     def parameters(self, description: Bits) -> dict[str, Any] | None:
         """A description in the class's own terms, for the run record."""
         return None

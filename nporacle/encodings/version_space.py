@@ -14,6 +14,9 @@ from nporacle.oracle import Oracle, Oracles
 
 __all__ = ["Example", "VersionSpace"]
 
+# A simpler description is a luxury, so a solver that struggles with one is not waited for.
+_PREFERENCE_CONFLICTS = 4_000
+
 
 class Example(NamedTuple):
     """An input, and the target's values there."""
@@ -82,6 +85,19 @@ class VersionSpace:
         """Any description in the space, by one NP query. None if the space is empty."""
         model = self.solver().find(purpose="consistency")
         return None if model is None else model.values(self.variables)
+
+    def simplest(self, description: Bits) -> Bits:
+        """From one member, another that keeps each of the class's preferences in turn, where that is soon possible."""
+        kept: list[int] = []
+        for span, value in self.universal.concept_class.preferences():
+            wanted = [self.variables[bit] if value else -self.variables[bit] for bit in span]
+            if (description[span] != value).any():
+                answer = self.solver().solve(kept + wanted, purpose="simplify", conflicts=_PREFERENCE_CONFLICTS)
+                if answer.model is None:
+                    continue
+                description = answer.model.values(self.variables)
+            kept += wanted
+        return description
 
     def no_descriptions(self) -> Bits:
         """An array of no rows, which is how a sampler says that the space is empty."""

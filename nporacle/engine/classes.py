@@ -25,7 +25,7 @@ def learn_in_class(context: Context, concepts: ConceptClass, given: Mapping[str,
         for learned in find_learner(name).run(context, make_parameters(name, settings)):
             yield replace(learned, details={"learner": name, **learned.details})
 
-    if concepts.is_keyed and not given:
+    if concepts.suits_membership and not given:
         yield from run("unlock", context)
     elif "delta" not in given and (concepts.suits_membership or not context.teacher.is_exact):
         yield from run("splitter", context)

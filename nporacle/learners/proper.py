@@ -33,7 +33,9 @@ def with_single_concept(
 
 
 def _equal_concept(context: Context, space: VersionSpace, vote: Circuit, voters: Bits) -> Bits | None:
-    for description in chain(_likeliest(space, voters), _consistent(space)):
+    # A simpler description need not be the same function, so each is compared like any other.
+    voted = _likeliest(space, voters) if not space.universal.concept_class.preferences() else []
+    for description in chain(voted, map(space.simplest, _consistent(space)), _likeliest(space, voters)[len(voted) :]):
         point = find_difference(space.universal.concept(description), vote, context.oracles, context.rng)
         if point is None:
             return description

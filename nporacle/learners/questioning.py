@@ -97,6 +97,9 @@ def _question(
                     if (description := growing.space.find()) is None:
                         break
                     step = Settled(description, is_proved=False, note=_UNSPECIFIED)
+                if step.is_proved:
+                    with context.ledger.closing():
+                        step = replace(step, description=growing.space.simplest(step.description))
                 universal = growing.space.universal
                 hypothesis, details = universal.concept(step.description), growing.details(step.description)
                 # If the run ends during the checks, the hypothesis is kept, and these details with it.

@@ -27,6 +27,8 @@ __all__ = ["LEARNER"]
 _ROUND_SECONDS = 0.005
 # Random inputs: the first few, which also time the target, and the most that are held at once.
 _FIRST_BATCH, _MOST_HELD = 16, 1 << 12
+# A class with no netlist behind it has little rare logic, and is settled by a few wide answers.
+_FEW_RANDOM = 32
 # The chance that an input bit is 1. Wide ANDs and ORs show only on lopsided inputs.
 _RATES = (0.5, 0.5, 0.5, 0.5, 0.25, 0.75, 0.1, 0.9)
 # Neighbours asked with each input that the solver found, since they tend to reach the same rare logic.
@@ -97,7 +99,10 @@ class _Unlocking:
     def __init__(self, context: Context, outputs: Outputs, space: VersionSpace) -> None:
         self._context, self._space, cost = context, space, context.ledger.query_cost
         self._bulk = min(int(_ROUND_SECONDS / cost), _NEIGHBOURS) if cost else _NEIGHBOURS
+        self._random = self._bulk * _MOST_HELD // _NEIGHBOURS
         self._keys = 0 if self._bulk else int(min(max(_KEYS_PER_SECOND * cost, _FEWEST_KEYS), _MOST_KEYS))
+        if not space.universal.concept_class.is_keyed:
+            self._bulk, self._random = 0, min(self._random, _FEW_RANDOM)
         self._answers, self._walk = _Answers(context, outputs, space), WalkSampler(space, context.rng, self._keys)
         self._pinning, self._stage = Pinning(space), list[int]()
         self._rivals: Rivals | None = None
@@ -115,20 +120,21 @@ class _Unlocking:
                 self._pending = self._more_evidence()
                 continue
             self._key = key = answer.model.values(self._space.variables)
-            self._pending = self._refuting(key) if self._bulk else self._telling(key)
+            self._pending = self._telling(key) if self._keys else self._refuting(key)
             if self._pending:
                 break
-            rival = self._rival(key)
+            # A simple description has a small circuit, which is easier to compare with the rest.
+            rival = self._rival(key := self._space.simplest(key))
             # A teacher's proof is quicker than spot checks and says more, but a device with a cost can give none.
             can_prove = self._context.teacher.is_exact and not self._context.ledger.query_cost
             if rival is Verdict.UNSATISFIABLE or (rival is Verdict.UNKNOWN and can_prove):
                 return Settled(key, is_proved=rival is Verdict.UNSATISFIABLE, wants_proof=can_prove)
             if isinstance(rival, Rival):
-                self._pending = [Ask(rival.point, candidate=key)] if self._bulk else self._telling(key, rival)
+                self._pending = self._telling(key, rival) if self._keys else [Ask(rival.point, candidate=key)]
                 self._answers.ask_around(rival.point, self._bulk)
             else:
                 self._conflicts *= 2
-                self._answers.ask_random(self._bulk * _MOST_HELD // _NEIGHBOURS)
+                self._answers.ask_random(self._random if self._bulk else 0)
         return self._pending.pop()
 
     def close(self) -> None:
@@ -146,7 +152,7 @@ class _Unlocking:
 
     def _refuting(self, key: Bits) -> list[Ask]:
         """Answers that the key gets wrong. Outputs with few unknowns go first, since they settle bits for the rest."""
-        answers, most = self._answers, self._bulk * _MOST_HELD // _NEIGHBOURS
+        answers, most = self._answers, self._random
         wrong = answers.mistakes(key)
         while not wrong[:, self._stage].any():
             if answers.random < most:
@@ -184,7 +190,7 @@ class _Unlocking:
 
     def _pin(self, key: Bits) -> None:
         space, before = self._space, self._space.description
-        if space.examples:
+        if space.examples and space.universal.concept_class.is_keyed:
             self._pinning.update(key, _PIN_CONFLICTS)
         self._pin_at = int(len(space.examples) * _PIN_GROWTH) + 1
         if space.description != before:

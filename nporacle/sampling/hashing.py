@@ -65,7 +65,7 @@ class HashSampler:
     def draw(self, formula: Formula, count: int, risk: float, log2_most: float = math.inf) -> Bits:
         """`count` models of a formula that has from 1 to 2^`log2_most`. The tolerance fails with probability `risk`."""
         with Cells(formula, self._oracles, self._rng, self._conflicts) as cells:
-            log2_most = min(log2_most, cells.width)
+            log2_most = max(min(log2_most, cells.width), 0)
             level = max(math.ceil(log2_most - math.log2(self._most) - 1e-9), 0)
             probes, samples = self._probes(log2_most, risk), list[Bits]()
             seen, expected = 0, 0.0  # the models met, and the share of all models that their cells hold on average

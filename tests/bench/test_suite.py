@@ -147,7 +147,7 @@ def test_listing_solvers_makes_halving_hash_even_with_the_default_one(tmp_path):
     text = DNF.replace("[1, 2]", "2") + 'class = "dnf:2"\nlearners = "halving"\n'
     for listed, sampler in (("", "auto"), ('solvers = ["default"]', "hashing")):
         (run,) = runs(tmp_path, text + listed)
-        assert run.job.perform()["record"]["outputs"][0]["halving"]["sampler"] == sampler
+        assert run.job.perform()["record"]["outputs"][0]["sampler"] == sampler
 
 
 def test_processor_time_is_capped(tmp_path):

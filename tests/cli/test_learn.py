@@ -43,7 +43,7 @@ def test_c17_by_abc(tmp_path):
 
 @pytest.mark.parametrize("solver", ["cadical195", "glucose4", "pycosat", "cryptominisat", "my_solver:MySolver"])
 def test_hashing_on_each_kind_of_solver(solver):
-    options = ["--learner", "halving", "--class", "dnf:1", "--sampler", "hashing", "--solver", solver]
+    options = ["--learner", "halving", "--class", "dnf:1", "--set", "listing=false", "--solver", solver]
     found = record("a & ~b & c & d & ~e", *options, cwd=EXAMPLES)
     assert found["status"] == "proved"
     assert found["np_calls"]["sample"]["satisfiable"] > 0
@@ -54,7 +54,7 @@ def test_hashing_on_each_kind_of_solver(solver):
 def test_a_seed_fixes_the_run_in_any_process(tmp_path):
     def run(seed, hash_seed):
         out = tmp_path / "out.aag"
-        options = ["--learner", "halving", "--class", "dnf:2", "--sampler", "hashing", "--seed", seed, "-o", out]
+        options = ["--learner", "halving", "--class", "dnf:2", "--set", "listing=false", "--seed", seed, "-o", out]
         found = record("a & b | ~c & d", *options, env=os.environ | {"PYTHONHASHSEED": hash_seed})
         return found["queries"], out.read_text()
 

@@ -194,7 +194,8 @@ def test_the_bound_on_np_queries_holds_and_is_near(seed, listing):
     options = {"teacher": "adversarial", "sampler": "hashing", "listing": listing, "seed": seed}
     result = npo.learn("a ^ b ^ c", learner="halving", concept_class="dnf:4", **options)
     assert result.queries.equivalence <= result.bounds["equivalence"] == 9
-    assert result.bounds["np"] / 8 < result.queries.np <= result.bounds["np"]
+    # A listing is allowed for in full, and spares every later round.
+    assert result.bounds["np"] / (20 if listing else 5) < result.queries.np <= result.bounds["np"]
 
 
 @pytest.mark.parametrize("learner", ["halving", "exact-halving", "consistent", "cdnf", "automaton", "parity-list"])
