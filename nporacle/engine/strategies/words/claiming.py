@@ -19,6 +19,9 @@ from nporacle.words.expression import Constant, bounds, width_of
 
 __all__ = ["claim", "repolarised"]
 
+# A chain may end in the top bit of another word that is nearly the same.
+_DOUBTFUL_BITS = 1
+
 
 def _unshifted(expression: Expression) -> tuple[Expression, int]:
     if isinstance(expression, Operation) and expression.operator == ">>":
@@ -49,11 +52,11 @@ def claim(expression: Expression, code: Code, pool: Sample, available: Collectio
         near = taken.get(place - 1, taken.get(place + 1, 0))
         options = [bit for bit in columns.get(column.tobytes(), ()) if bit >> 1 not in used]
         if options:
-            taken[place] = min(options, key=lambda bit: (bit >> 1 != wanted, bit & 1, abs(bit - near)))
+            taken[place] = min(options, key=lambda bit: (bit & 1, bit >> 1 != wanted, abs(bit - near)))
         return bool(options)
 
-    top = shift + len(code) - 1
-    bottom = next(place for place in count(top, -1) if place < 0 or not take(place)) + 1
+    top = next((place for place in range(shift, shift + len(code))[::-1][: _DOUBTFUL_BITS + 1] if take(place)), -1)
+    bottom = next(place for place in count(top - 1, -1) if place < 0 or not take(place)) + 1
     for place in count(top + 1) if taken else ():
         if (place >= width_of(low, high) and low >= 0) or not take(place):
             break
@@ -69,28 +72,29 @@ def repolarised(expression: Expression, code: Code) -> Expression:
     polynomial, width = expand(value), len(code) + shift
     if polynomial is None:
         return expression
-    leaves = list(dict.fromkeys(leaf for monomial in polynomial for leaf in monomial if isinstance(leaf, Operand)))
-    # With no negated port in sight, a constant or a minus sign is likelier than one.
-    is_free = any(bit & 1 for bits in (code, *(leaf.bits for leaf in leaves)) for bit in bits)
 
     def cost(each: Polynomial) -> tuple[int, ...]:
         terms = [factor for monomial, factor in each.items() if monomial]
         signs = len({leaf for monomial in each for leaf in monomial if isinstance(leaf, Operand) and leaf.signed})
-        return (len(terms), abs(each.get((), 0)).bit_length() + sum(f < 0 for f in terms), signs)[: 3 if is_free else 1]
+        return (len(terms), (abs(each.get((), 0)) >> shift).bit_length() + sum(f < 0 for f in terms), signs)
 
     best = polynomial
     while True:
-        options = [reduced(option, width) for option in _variants(best, width, is_free)]
-        better = min(options, key=cost, default=best)
+        options = [best, *_operand_variants(best)]
+        options = [reduced(each, width) for option in options for each in _result_variants(option, width)]
+        better = min(options, key=cost)
         if cost(better) >= cost(best):
             return expression if best is polynomial else _shifted(factored(best), shift)
         best = better
 
 
-def _variants(polynomial: Polynomial, width: int, with_result: bool) -> Iterator[Polynomial]:
-    if with_result:
-        yield collect([((), -1), *((monomial, -factor) for monomial, factor in polynomial.items())])
-        yield collect([((), 1 << width - 1), *polynomial.items()])
+def _result_variants(polynomial: Polynomial, width: int) -> list[Polynomial]:
+    """Itself and its complement, each also with the top bit negated."""
+    both = [polynomial, collect([((), -1), *((monomial, -factor) for monomial, factor in polynomial.items())])]
+    return [*both, *(collect([((), 1 << width - 1), *each.items()]) for each in both)]
+
+
+def _operand_variants(polynomial: Polynomial) -> Iterator[Polynomial]:
     leaves: Sequence[Operand] = list(dict.fromkeys(f for m in polynomial for f in m if isinstance(f, Operand)))
     for leaf in leaves if len(polynomial) < 100 else ():
         half = 1 << leaf.width - 1

@@ -9,6 +9,7 @@ from nporacle.circuits import Bits, Circuit
 from nporacle.engine.strategies.words.christening import Christener
 from nporacle.engine.strategies.words.claiming import claim, repolarised
 from nporacle.engine.strategies.words.formulas.explainer import Explainer
+from nporacle.engine.strategies.words.formulas.quantities import operands_of
 from nporacle.engine.strategies.words.formulas.question import Question
 from nporacle.engine.strategies.words.layout.hints import buses, is_anonymous, partition
 from nporacle.engine.strategies.words.layout.linking import Effects
@@ -106,25 +107,44 @@ class Findings:
         self, code: Code, operands: Sequence[Operand], *, is_found: bool = False, nesting: int = 2
     ) -> Iterator[Solved]:
         """Solve the word over these operands, if it has a formula. If `is_found`, its top bits may be mistaken."""
-        layout, oracles = partition(operands, self.source.inputs), self._workspace.context.oracles
-        own = {bit >> 1 for bit in code}
-        reserved = {bit >> 1 for bus in self.buses if own.isdisjoint(bit >> 1 for bit in bus) for bit in bus}
+        if is_found:
+            code, operands = self._straightened(code, operands)
+        layout = partition(operands, self.source.inputs)
 
         def attempt() -> list[Word]:
             question = Question(self.probe, code, layout, nesting)
-            available = set(self.open) - reserved if len(code) > 1 else own
             # Outputs that differ only at rare points are told apart by the formula that fits all the others.
             for each in [replace(question, nesting=0, is_rough=True)] * is_found + [question]:
-                if (expression := Explainer(self.known, oracles).answer(each)) is not None:
-                    expression = repolarised(expression, code) if is_found and not self.buses else expression
-                    word = claim(expression, code, question.pool, available)
-                    if word is not None and (not each.is_rough or word.width >= len(own & available)):
-                        return [word] * self.is_worthwhile(word)
+                if (word := self._claimed(each)) is not None:
+                    return [word] * self.is_worthwhile(word)
             self._failed.add((code, layout))
             return []
 
         if (code, layout) not in self._failed:
             yield from self.settle(attempt)
+
+    def _claimed(self, question: Question, *, may_negate: bool = False) -> Word | None:
+        code, own = question.code, {bit >> 1 for bit in question.code}
+        if (expression := Explainer(self.known, self._workspace.context.oracles).answer(question)) is None:
+            return None
+        reserved = {bit >> 1 for bus in self.buses if own.isdisjoint(bit >> 1 for bit in bus) for bit in bus}
+        available = set(self.open) - reserved if len(code) > 1 else own
+        pool = question.pool if may_negate else self.probe.pool(question.layout)
+        word = claim(repolarised(expression, code) if may_negate else expression, code, pool, available)
+        return word if word is not None and (not question.is_rough or word.width + 1 >= len(own & available)) else None
+
+    def _straightened(self, code: Code, operands: Sequence[Operand]) -> tuple[Code, Sequence[Operand]]:
+        """The polarities in which a polynomial is shortest, or which known words have used."""
+        used = {frozenset(leaf.inputs): Operand(leaf.bits) for w in self.known for leaf in operands_of(w.expression)}
+        operands = [used.get(frozenset(operand.inputs), operand) for operand in operands]
+        if self.buses or not any(bit & 1 for bits in (code, *(operand.bits for operand in operands)) for bit in bits):
+            return code, operands
+        question = Question(self.probe, code, partition(operands, self.source.inputs), 0, is_rough=True)
+        if (word := self._claimed(question, may_negate=True)) is None:
+            return code, operands
+        polarities = {bit >> 1: bit for bit in word.bits}
+        leaves = [Operand(leaf.bits) for leaf in operands_of(word.expression)]
+        return tuple(polarities.get(bit >> 1, bit) for bit in code), [*leaves, *operands]
 
 
 def _learned_circuit(workspace: Workspace) -> Circuit:

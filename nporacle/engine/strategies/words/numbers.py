@@ -8,11 +8,12 @@ import numpy as np
 from nporacle.engine.strategies.words.findings import Findings
 from nporacle.engine.strategies.words.formulas.fitting import bit_degree
 from nporacle.engine.strategies.words.formulas.parities import affine_outputs
-from nporacle.engine.strategies.words.layout.alignment import aligned, often_doubled
+from nporacle.engine.strategies.words.layout.alignment import aligned, often_doubled, with_low_bits
 from nporacle.engine.strategies.words.layout.carries import carry_order, lengthened, nested_order, voted_order
 from nporacle.engine.strategies.words.layout.chains import find_chains
-from nporacle.engine.strategies.words.layout.effects import deepened, polynomial_effects
+from nporacle.engine.strategies.words.layout.effects import deepened, first_effects, polynomial_effects
 from nporacle.engine.strategies.words.layout.hints import runs
+from nporacle.engine.strategies.words.layout.holding import held_order
 from nporacle.engine.strategies.words.layout.linking import Effects, link
 from nporacle.engine.strategies.words.layout.routing import selections, shifters
 from nporacle.engine.strategies.words.layout.sway import Sway
@@ -28,7 +29,9 @@ _CUBES, _LARGE_CUBES = (12, 5, (1, 2, 3)), (10, 7, (3, 4, 5))
 # Single flips are asked at about this many points in all, from this few to this many base points.
 _SWAY_QUERIES, _SWAY_POINTS = 600, (6, 24)
 _PATIENT_POINTS, _MANY_POINTS = 48, 96
-_MANY_CARRIES = 5
+_MANY_CARRIES, _MOST_CONTROLS = 5, 9
+# Tries at holding the right inputs, at first and with patience.
+_HOLDS = (9, 24)
 _WIDEST_COUNT, _MOST_BITS = 10, 16
 _LEAST_DENSE, _CARRY_RATE = 8, 0.25
 
@@ -50,29 +53,47 @@ def named_words(found: Findings) -> Iterator[Solved]:
 
 
 def polynomial_words(found: Findings) -> Iterator[Solved]:
-    """Words whose differences vanish. Neither their order nor their operands need be known."""
-    probe = found.probe
-    for count, dimension, degrees in (_CUBES, _LARGE_CUBES):
-        if len(found.open) < 3 or (affine := affine_outputs(probe))[found.open].all():
-            return
-        if dimension > _CUBES[1] and not (found.is_patient or _is_dense(found)):
-            return
-        chains = find_chains(probe.cubes(count, dimension), found.open, degrees)
-        codes = [code for code in chains if not affine[[bit >> 1 for bit in code]].all()]
-        if any(len(code) > 2 * _SHORTEST and not affine[[bit >> 1 for bit in code[2:6]]].any() for code in codes):
-            found.source.encourage()
-        taken = {bit >> 1 for code in codes for bit in code}
-        others = [output for output in found.open if output not in taken]
-        codes = [_completed(found, code, others) for code in codes]
-        codes += [code for code in found.buses if found.is_open(code) and code[-1] >> 1 not in taken]
-        evidence = [polynomial_effects(probe, code, found.hinted) for code in codes]
-        if any(own and code in found.buses for code, own in zip(codes, evidence, strict=True)):
-            found.source.encourage()
-        found.evidence += [effects for each in evidence for effects in each]
-        for code, own in zip(codes, evidence, strict=True):
-            if own and found.open:
-                yield from _as_polynomial(found, code, own)
-                found.ordered += [code] * (found.is_open(code) and len(code) >= _SHORTEST)
+    """Words whose differences vanish, everywhere or in some case. Neither order nor operands need be known."""
+    codes = _chains(found, *_CUBES)
+    rest = set(found.open) - {bit >> 1 for code in codes for bit in code}
+    held: Code = ()
+    if _is_dense(found, rest):
+        held = held_order(Sway(found.probe, found.open, _sway_points(found)), rest, _HOLDS[found.is_patient])
+    # A polynomial may be just the low bits of the word that was found by holding.
+    inner = [code for code in codes if {bit >> 1 for bit in code} < {bit >> 1 for bit in held}]
+    yield from _polynomials(found, [code for code in codes if code not in inner])
+    if len(found.open) >= _SHORTEST and (found.is_patient or _is_dense(found, rest)):
+        higher = _chains(found, *_LARGE_CUBES)
+        yield from _polynomials(found, [code for code in higher if len(code) >= len(held) - 2 or not inner])
+    if held:
+        yield from _with_order(found, held)
+    yield from _polynomials(found, inner)
+
+
+def _chains(found: Findings, count: int, dimension: int, degrees: Sequence[int]) -> list[Code]:
+    """Whole words among the open outputs, and the buses that none of them covers."""
+    if len(found.open) < 3 or (affine := affine_outputs(found.probe))[found.open].all():
+        return []
+    chains = find_chains(found.probe.cubes(count, dimension), found.open, degrees)
+    codes = [code for code in chains if not affine[[bit >> 1 for bit in code]].all()]
+    if any(len(code) > 2 * _SHORTEST and not affine[[bit >> 1 for bit in code[2:6]]].any() for code in codes):
+        found.source.encourage()
+    taken = {bit >> 1 for code in codes for bit in code}
+    codes = [_completed(found, code, [output for output in found.open if output not in taken]) for code in codes]
+    buses = [code for code in found.buses if found.is_open(code) and code[-1] >> 1 not in taken]
+    if buses := [code for code in buses if bit_degree(found.probe, code) is not None]:
+        found.source.encourage()
+    return codes + buses
+
+
+def _polynomials(found: Findings, codes: Sequence[Code]) -> Iterator[Solved]:
+    """The evidence of every word is gathered first, since one can settle what another leaves open."""
+    evidence = [polynomial_effects(found.probe, code, found.hinted) for code in codes if found.open]
+    found.evidence += [effects for each in evidence for effects in each]
+    for code, own in zip(codes, evidence, strict=False):
+        if own and found.open:
+            yield from _as_polynomial(found, code, own)
+            found.ordered += [code] * (found.is_open(code) and len(code) >= _SHORTEST)
 
 
 def _as_polynomial(found: Findings, code: Code, evidence: Sequence[Effects]) -> Iterator[Solved]:
@@ -95,9 +116,11 @@ def _sway_points(found: Findings) -> int:
     return _PATIENT_POINTS if found.is_patient else int(np.clip(_SWAY_QUERIES // found.source.inputs, *_SWAY_POINTS))
 
 
-def _is_dense(found: Findings) -> bool:
+def _is_dense(found: Findings, outputs: set[int]) -> bool:
     """Whether several outputs look like a multiplier's: balanced, and far from any low degree."""
-    cubes = found.probe.cubes(*_CUBES[:2])[:, :, found.open]
+    if len(outputs) < _LEAST_DENSE:
+        return False
+    cubes = found.probe.cubes(*_CUBES[:2])[:, :, sorted(outputs)]
     is_odd, is_balanced = np.logical_xor.reduce(cubes, axis=1).mean(axis=0), abs(cubes.mean(axis=(0, 1)) - 0.5) < 0.2
     return bool(((is_odd > 0.2) & is_balanced).sum() >= _LEAST_DENSE)
 
@@ -122,8 +145,9 @@ def other_words(found: Findings) -> Iterator[Solved]:
         yield from _with_order(found, found.ordered.pop(0))
     for search in (shifters, selections):
         for code, operands in search(sway()) if len(found.open) >= _SHORTEST else ():
+            found.source.encourage()
             if found.is_open(code):
-                yield from found.explain(code, operands)
+                yield from found.explain(code, operands, nesting=0)
     before = None
     while len(found.open) >= _SHORTEST and before != len(found.open):
         before = len(found.open)
@@ -149,6 +173,16 @@ def _with_order(found: Findings, code: Code) -> Iterator[Solved]:
     code = tuple(bit & ~1 for bit in code)
     if not found.is_open(code):
         return
+    found.source.encourage()
+    code = with_low_bits(found.probe, code, found.open)
+    effects = first_effects(found.probe, code, _MANY_POINTS)
+    if sum(operand.width == 1 for operand in link([effects], found.hinted)) <= min(
+        _MOST_CONTROLS, len(effects.inputs) / 4
+    ):
+        found.evidence.append(effects)
+        yield from found.explain(code, _operands(found, [effects]))
+        if not found.is_open(code):
+            return
     doubled = often_doubled(found.probe, code, found.hinted)
     # A top bit that is seldom set is a carry flag, which reads better apart.
     is_carry = found.probe.uniform(UNIFORM_POINTS).labels[:, code[-1] >> 1].mean() < _CARRY_RATE

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from nporacle.engine.strategies.words.bits import comparisons, flags, leftovers, parities
+from nporacle.engine.strategies.words.bits import flags, leftovers, parities
+from nporacle.engine.strategies.words.comparing import comparisons
 from nporacle.engine.strategies.words.findings import Findings
 from nporacle.engine.strategies.words.layout.hints import buses
 from nporacle.engine.strategies.words.numbers import named_words, other_words, polynomial_words

@@ -51,7 +51,7 @@ class Explainer:
         low = replace(question, code=question.code[: values.max().bit_length()])
         found = self._number(low) if len(low.code) > 1 else flag(low, self._known, self.answer)
         if found is not None:
-            found = found if question.fits(found) else apply("&", found, (1 << len(low.code)) - 1)
+            found = found if question.is_rough or question.fits(found) else apply("&", found, (1 << len(low.code)) - 1)
             # One case's formula is often another's too.
             self._arms.append(found)
             if size(found) > 2 and sum(getattr(node, "width", 0) > _NARROW for node in nodes(found)) > 1:
@@ -77,7 +77,7 @@ class Explainer:
             if is_plain and size(found) > _SHORT and multipliers(found):
                 return self._shortened(question, found, min(size(found) // 4, 3))
         if question.is_rough:
-            return found
+            return found or next(iter(nearly), None)
         if found is None and affine_outputs(question.probe)[[bit >> 1 for bit in code]].all():
             found = first([linear_word(question.probe, code, question.layout)])
             if found is not None and size(found) > 3:

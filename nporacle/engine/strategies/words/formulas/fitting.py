@@ -41,7 +41,7 @@ _MOST_MONOMIALS = 700
 # With more operands than this, only those that were seen to interact are multiplied.
 _DENSE_OPERANDS, _MOST_INTERACTING = 7, 160
 _BACKGROUNDS = 6
-_NEARBY_BITS = 3
+_NEARBY_BITS, _LOW_BITS = 3, 6
 
 
 class Degree(NamedTuple):
@@ -146,12 +146,16 @@ def fit(
     terms = monomials(probe, code, operands, degree)
     if len(terms) > most_terms:
         return
-    sample = without_signs(probe, operands).uniform(len(terms) + SPARE_EQUATIONS)
+    count, unsigned = len(terms) + SPARE_EQUATIONS, without_signs(probe, operands)
     for signs in product((False, True), repeat=len(narrow)) if len(narrow) < 4 else [[False] * len(narrow)]:
         signed: dict[Leaf, Leaf] = {
             operand: Operand(operand.bits, sign) for operand, sign in zip(narrow, signs, strict=True)
         }
-        found = solved(sample, code, [tuple(signed.get(leaf, leaf) for leaf in term) for term in terms])
+        leaves = [tuple(signed.get(leaf, leaf) for leaf in term) for term in terms]
+        found = solved(unsigned.uniform(count), code, leaves)
+        # If only the high bits disagree, one point may have met an exception.
+        if found is None and len(code) > _LOW_BITS and solved(unsigned.uniform(count), code[:_LOW_BITS], leaves):
+            found = solved(unsigned.uniform(2 * count)[count:], code, leaves)
         if found is not None:
             yield with_signs(probe, operands, found, error)
 

@@ -9,9 +9,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from nporacle.engine.strategies.words.formulas.fitting import monomials, value_of, with_signs, without_signs
-from nporacle.engine.strategies.words.formulas.polynomial import Monomial, Polynomial, collect, monomial_values, reduced
+from nporacle.engine.strategies.words.formulas.polynomial import (
+    Monomial,
+    Polynomial,
+    collect,
+    factored,
+    monomial_values,
+    reduced,
+)
+from nporacle.engine.strategies.words.formulas.quantities import steer
 from nporacle.engine.strategies.words.probe import Code, Probe, Sample
-from nporacle.words import Operand
+from nporacle.words import Evaluator, Operand
 from nporacle.words.evaluation import Numbers, centred, spell
 
 __all__ = ["fit_rounded", "simplest"]
@@ -23,6 +31,7 @@ _FINAL_POINTS = (256, 2048, 16384)
 # The spread of a rounding error, and how many such spreads a coefficient may be off.
 _NOISE, _SPREADS = 0.3, 4.5
 _ROUGH = 3
+_AIMED_POINTS, _ASKED_POINTS = 512, 3
 
 
 def simplest(low: int, high: int) -> int:
@@ -61,21 +70,41 @@ def fit_rounded(
         if (rounded := estimate.rounded(sample)) is None:
             return
         polynomial, shift = rounded
-        if (loose := _with_constant(polynomial, shift, code, sample)) is not None:
+        if (loose := _constants(polynomial, shift, code, sample)) is not None:
             # An operand that adds less than the rounding error shows only in counterexamples.
             unseen = [operand for operand in operands if (operand,) not in polynomial]
             variants = [polynomial, *({**polynomial, (operand,): sign} for operand in unseen for sign in (1, -1))]
-            fitting = (_with_constant(variant, shift, code, sample + pool) for variant in variants)
-            yield reduced(next((each for each in fitting if each is not None), loose), len(code) + shift), shift
+            best = next((each for each in variants if _constants(each, shift, code, sample + pool)), None)
+            if best is not None:
+                loose = _narrowed(probe, code, best, shift, sample + pool) or loose
+            yield reduced(collect([*(best or polynomial).items(), ((), simplest(*loose))]), len(code) + shift), shift
             return
 
 
-def _with_constant(polynomial: Polynomial, shift: int, code: Code, sample: Sample) -> Polynomial | None:
+def _narrowed(probe: Probe, code: Code, polynomial: Polynomial, shift: int, sample: Sample) -> tuple[int, int] | None:
+    """The constants that fit, after a search among the points at which they would round differently."""
+    expression, unit = factored(polynomial), 1 << shift
+    for _ in range(shift + 1):
+        if (ends := _constants(polynomial, shift, code, sample)) is None or ends[0] == ends[1]:
+            break
+        points, middle = probe.random(_AIMED_POINTS), (sum(ends) + 1) // 2
+        values = Evaluator(points)(expression)
+        points = probe.confine(steer(expression, points, values - (values + middle) % unit, probe.rng))
+        # The word steps up at the least constant that carries, which tells nothing unless it is within the range.
+        steps = (-Evaluator(points)(expression) - ends[0] - 1) % unit + ends[0] + 1
+        if not len(telling := np.flatnonzero(steps <= ends[1])):
+            break
+        sample += probe.ask(points[sorted(telling, key=lambda row: abs(steps[row] - middle))[:_ASKED_POINTS]])
+    return _constants(polynomial, shift, code, sample)
+
+
+def _constants(polynomial: Polynomial, shift: int, code: Code, sample: Sample) -> tuple[int, int] | None:
+    """The least and the greatest constant term that fit the sample."""
     least = (sample.values(code) << shift) - value_of(sample, polynomial)
     first = centred(least[0], len(code) + shift)
     least = first + centred(least - first, len(code) + shift)
     low, high = least.max(), least.min() + (1 << shift) - 1
-    return collect([*polynomial.items(), ((), simplest(low, high))]) if low <= high else None
+    return (low, high) if low <= high else None
 
 
 class _Estimate:

@@ -1,6 +1,6 @@
 """The operands of a word that is no polynomial, once the order of its outputs is known."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import permutations, product
 
 import numpy as np
@@ -11,15 +11,31 @@ from nporacle.engine.strategies.words.layout.sway import paths
 from nporacle.engine.strategies.words.probe import Code, Probe
 from nporacle.words import Operand
 
-__all__ = ["aligned", "often_doubled"]
+__all__ = ["aligned", "often_doubled", "with_low_bits"]
 
 _POINTS = 96
-_LEAST_AGREEMENTS = 3
+_LEAST_AGREEMENTS = 2.5
 _WIDEST_SELECTOR = 4
 _MOST_OPERANDS, _MOST_LOW_ORDERS = 6, 36
-_BACKGROUNDS = 8
+_BACKGROUNDS, _LOW_CANDIDATES = 8, 6
 # How much a signature's three bits count: the higher ones also feel the products of nearby bits.
 _TRUST = np.array([4, 2, 1])
+
+
+def with_low_bits(probe: Probe, code: Code, others: Sequence[int]) -> Code:
+    """The word, with any of the other outputs below it that make more effects the double of another."""
+
+    def doublings(each: Code) -> int:
+        table = derivatives(probe, each, _POINTS).T & (1 << len(each)) - 1
+        return sum(len({2 * effect & (1 << len(each)) - 1 for effect in row} & set(row) - {0}) for row in table)
+
+    supports = (probe.gradient(_POINTS) ^ probe.uniform(_POINTS).labels).max(axis=1).sum(axis=0)
+    others = sorted((other for other in others if supports[other]), key=lambda other: supports[other])[:_LOW_CANDIDATES]
+    while options := [(2 * other, *code) for other in others if 2 * other not in code]:
+        if doublings(best := max(options, key=doublings)) <= doublings(code):
+            break
+        code = best
+    return code
 
 
 def often_doubled(probe: Probe, code: Code, hinted: Collection[Operand]) -> list[Operand]:
@@ -33,10 +49,15 @@ def often_doubled(probe: Probe, code: Code, hinted: Collection[Operand]) -> list
     for position, row in enumerate(table * 2 & (1 << len(code)) - 1):
         for entry in enumerate(row):
             counts[position, followers.get(entry, []) if entry[1] else []] += 1
+    # Of two inputs that double as often, the true follower is idle at the same points.
+    is_active = (table != 0).astype(np.float32)
+    counts -= (counts > 0) * (is_active @ (1 - is_active.T) + (1 - is_active) @ is_active.T) / (2 * _POINTS)
     for operand in hinted:
         counts[operand.inputs[:-1], operand.inputs[1:]] *= 1.5
-    counts += 0.5 * np.eye(len(counts), k=1)
+    counts += 0.001 * np.eye(len(counts), k=1)
     runs = [run for run in paths(counts, _LEAST_AGREEMENTS) if table[run].any()]
+    # Beyond the word's width, an effect says little.
+    runs = [part for run in runs for part in ([run[:-1], run[-1:]] if _ends_weakly(run, counts, len(code)) else [run])]
     # Two controls can double one another by chance.
     singles = sorted(position for run in runs if len(run) <= 2 for position in run)
     operands = [Operand.of(run) for run in runs if len(run) > 2]
@@ -44,6 +65,10 @@ def often_doubled(probe: Probe, code: Code, hinted: Collection[Operand]) -> list
         return []
     # What is left can only be controls.
     return operands + [Operand.of(singles)] * bool(singles)
+
+
+def _ends_weakly(run: list[int], counts: np.ndarray, width: int) -> bool:
+    return len(run) > width and bool(3 * counts[run[-2], run[-1]] < np.median(counts[run[:-1], run[1:]]))
 
 
 def aligned(probe: Probe, code: Code) -> Iterator[list[Operand]]:

@@ -14,7 +14,7 @@ from nporacle.engine.strategies.words.probe import Code, plainest
 
 __all__ = ["carry_order", "lengthened", "nested_order", "voted_order"]
 
-_DRAWS, _NEAR_ROUNDS, _ROUNDS = 5, 2, 4
+_DRAWS, _NEAR_ROUNDS, _ROUNDS = 5, 3, 4
 _SHORTEST, _LEAST_VOTES, _LEAST_CARRIES = 4, 2, 2
 # Climbs that may come to nothing, and the points that they start from.
 _FAILURES, _STARTS = 3, 3
@@ -36,7 +36,9 @@ def _climb(sway: Sway, point: int, start: int) -> Code:
             order, idle, ordered[new] = [*order, int(new[0])], 0, True
             values = probe.ask(pair[:1]).labels[0, outputs]
         # If the nearest inputs do not get it further, one that the run has not reached may be in its way.
-        loose = reach[:, [*order[-1:], *new] if idle < _NEAR_ROUNDS else slice(None)].max(axis=1, initial=False)
+        loose = reach[:, [*order[-1:], *new] if idle % _NEAR_ROUNDS < _NEAR_ROUNDS - 1 else slice(None)].max(
+            axis=1, initial=False
+        )
         loose &= ~reach[:, order[:-1]].any(axis=1)
         loose[start] = False
         if ordered.all() or not loose.any():
@@ -81,14 +83,14 @@ def lengthened(sway: Sway, code: Code) -> Code:
     highest = np.where(sway.changes, known, -1).max(axis=2)
     # A climb starts from a carry, as high as can be, but below the chain's last bits, which are its least sure.
     starts = np.argwhere((sizes > 1) & (highest - lowest + 1 == sizes) & (lowest >= 0) & (lowest < len(code) - 3))
-    for start, point in sorted(starts, key=lambda entry: -lowest[tuple(entry)])[:_FAILURES]:
+    for start, point in sorted(starts, key=lambda entry: -lowest[tuple(entry)])[: 3 * _FAILURES]:
         upper = _climb(sway, point, start)
         if upper and upper[0] >> 1 in places:
             place = places[upper[0] >> 1]
             flip = (upper[0] ^ code[place]) & 1
             joined = (*code[:place], *(bit ^ flip for bit in upper))
             if len({bit >> 1 for bit in joined}) == len(joined) > len(code):
-                return plainest(joined)
+                return lengthened(sway, plainest(joined)) if len(joined) < len(known) else plainest(joined)
     return code
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from nporacle.circuits import Bits
 from nporacle.engine.strategies.words.formulas.fitting import Degree, bit_degree
 from nporacle.engine.strategies.words.layout.linking import Effects, derivatives, higher_effects, link
-from nporacle.engine.strategies.words.layout.thresholds import Crossing, Threshold, threshold_weights
+from nporacle.engine.strategies.words.layout.thresholds import Crossing, threshold_weights
 from nporacle.engine.strategies.words.probe import Code, Probe, Sample
 from nporacle.words import Operand
 from nporacle.words.evaluation import centred
 
-__all__ = ["comparison_weights", "deepened", "polynomial_effects"]
+__all__ = ["crossings", "deepened", "first_effects", "polynomial_effects"]
 
 # Effects this small may be those of bits below the dropped ones.
 _FAINT, _FAINT_TRIALS = 8, 384
@@ -26,7 +26,8 @@ def _trials(degree: Degree) -> int:
     return 2 if degree == Degree(1, True) else 8 + 5 * degree.value
 
 
-def _first_effects(probe: Probe, code: Code, trials: int) -> Effects:
+def first_effects(probe: Probe, code: Code, trials: int) -> Effects:
+    """Evidence for the operands in which the word is linear, in every case."""
     return Effects(probe.free, derivatives(probe, code, trials), len(code), 3 if len(code) > 3 else 0)
 
 
@@ -41,7 +42,7 @@ def deepened(probe: Probe, code: Code, others: Sequence[int]) -> Code:
     supports = (probe.gradient(trials) ^ probe.uniform(trials).labels).max(axis=1)
 
     def exact_links(each: Code) -> int:
-        return len({upper for (_, upper, _), error in _first_effects(probe, each, trials).links.items() if not error})
+        return len({upper for (_, upper, _), error in first_effects(probe, each, trials).links.items() if not error})
 
     active = supports[:, [bit >> 1 for bit in code]].max(axis=1)
     inside = [output for output in others if supports[:, output].any() and not supports[~active, output].any()]
@@ -61,7 +62,7 @@ def polynomial_effects(probe: Probe, code: Code, hinted: Collection[Operand]) ->
     degree = bit_degree(probe, code)
     if degree is None:
         return []
-    evidence = [_first_effects(probe, code, _trials(degree))]
+    evidence = [first_effects(probe, code, _trials(degree))]
     if not degree.is_exact:
         evidence += _faint_effects(probe, code, evidence[0], link(evidence, hinted))
         if degree.value == 1 and any(len(set(row)) > 1 and abs(row).max() > 1 for row in evidence[0].table):
@@ -125,18 +126,15 @@ def _carries(probe: Probe, code: Code, head: int) -> Iterator[Crossing]:
         yield test, points[low], points[1 - low]
 
 
-def comparison_weights(probe: Probe, output: int, pool: Sample, inputs: list[int]) -> Threshold | None:
-    """The weights of these inputs in an output that compares sums. The pool must hold both of its values."""
+def crossings(probe: Probe, output: int, pool: Sample, inputs: list[int]) -> Iterator[Crossing]:
+    """Pairs of points that differ in this output, and only in these inputs. The pool must hold both its values."""
 
     def test(points: Bits) -> Bits:
         return probe.ask(points).labels[:, output]
 
-    def crossings() -> Iterator[Crossing]:
-        sides = [np.flatnonzero(pool.labels[:, output] == value) for value in (False, True)]
-        for low, high in zip(*(np.resize(side, max(map(len, sides))) for side in sides), strict=True):
-            ends = pool.points[[low, high, low]]
-            ends[2, inputs] = ends[1, inputs]
-            if test(ends[2:])[0]:
-                yield test, ends[0], ends[2]
-
-    return threshold_weights(crossings(), inputs, probe, is_whole=len(inputs) == len(probe.free))
+    sides = [np.flatnonzero(pool.labels[:, output] == value) for value in (False, True)]
+    for low, high in zip(*(np.resize(side, max(map(len, sides))) for side in sides), strict=True):
+        ends = pool.points[[low, low]]
+        ends[1, inputs] = pool.points[high, inputs]
+        if test(ends[1:])[0]:
+            yield test, ends[0], ends[1]

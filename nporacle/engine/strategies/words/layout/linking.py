@@ -1,6 +1,5 @@
 """Which inputs form a number: the next bit of an operand has twice the effect of the one before."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 
@@ -16,7 +15,7 @@ __all__ = ["Effects", "Link", "derivatives", "higher_effects", "link"]
 Link = tuple[int, int, bool]
 """An input, the next more significant one, and whether just one of them is negated."""
 
-_TRIALS_PER_BLOCK = 24
+_TRIALS_PER_BLOCK, _MANY_TRIALS = 24, 12
 
 
 class Effects:
@@ -42,20 +41,26 @@ class Effects:
 
     def _find_links(self, is_negated: bool, width: int, slack: int) -> None:
         lower, upper = np.nonzero(~np.eye(len(self.inputs), dtype=np.bool_))
-        error, size = np.zeros(len(lower)), np.zeros(len(lower))
+        error, size, misses = np.zeros((3, len(lower)))
+        # Of many trials, one may have met an exception.
+        allowed, short = self.table.shape[1] >= _MANY_TRIALS, min(width, 62)
         for column, valid in zip(self.table.T, self._valid.T, strict=True):
             doubled = centred(column * (-2 if is_negated else 2), width)
             counts = valid[lower] & valid[upper]
-            # A float's error must not pass for rounding, so the low bits are compared first and then all.
-            low = [(each & (1 << min(width, 62)) - 1).astype(np.int64) for each in (column, doubled)]
-            near = ~counts | (abs(centred(low[0][upper] - low[1][lower], min(width, 62))) <= slack)
-            lower, upper, error, size, counts = (each[near] for each in (lower, upper, error, size, counts))
-            gaps = abs(centred(column[upper] - doubled[lower], width)).astype(float) * counts
-            error, size = error + gaps, size + abs(column).astype(float)[upper] * counts
-            lower, upper, error, size = (each[gaps <= slack] for each in (lower, upper, error, size))
-        for a, b, wrong, total in zip(lower, upper, error, size, strict=True):
-            if 4 * wrong < total:
-                self.links[self.inputs[a], self.inputs[b], is_negated] = wrong / total
+            # Most pairs fail in the low bits, where machine words do the arithmetic.
+            low = [(each & (1 << short) - 1).astype(np.int64) for each in (column, doubled)]
+            is_near = ~counts | (abs(centred(low[0][upper] - low[1][lower], short)) <= slack)
+            gaps = np.full(len(lower), np.inf)
+            gaps[is_near] = abs(centred(column[upper[is_near]] - doubled[lower[is_near]], width)).astype(float)
+            agrees = counts & (gaps <= slack)
+            misses += counts & ~agrees
+            error, size = error + np.where(agrees, gaps, 0), size + abs(column).astype(float)[upper] * agrees
+            lower, upper, error, size, misses = (
+                each[misses <= allowed] for each in (lower, upper, error, size, misses)
+            )
+        for a, b, wrong, total, missed in zip(lower, upper, error, size, misses, strict=True):
+            if 4 * wrong < total and (not missed or np.count_nonzero(self.table[b]) >= _MANY_TRIALS // 2):
+                self.links[self.inputs[a], self.inputs[b], is_negated] = wrong / total + missed
 
 
 def _rises(code: Code, inputs: Sequence[int], base: Sample, moved: Bits) -> Numbers:
@@ -87,7 +92,9 @@ def higher_effects(probe: Probe, code: Code, inputs: Sequence[int], order: int) 
 
 def link(evidence: Sequence[Effects], hinted: Collection[Operand]) -> list[Operand]:
     """The operands that most of the evidence agrees on. Where it leaves a choice, names and then positions decide."""
-    votes = Counter(found for effects in evidence for found in effects.links)
+    votes: dict[Link, float] = {}
+    for effects in evidence:
+        votes |= {found: votes.get(found, 0) + (1 if error < 1 else 0.5) for found, error in effects.links.items()}
     errors = {found: error for effects in reversed(evidence) for found, error in effects.links.items()}
     seen_in: dict[int, set[int]] = {}
     for index, effects in enumerate(evidence):

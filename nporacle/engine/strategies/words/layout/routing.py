@@ -23,7 +23,7 @@ def shifters(sway: Sway) -> Iterator[tuple[Code, list[Operand]]]:
     """A word that is one operand shifted or rotated by another, read in each direction."""
     most = sway.changes.sum(axis=2).max(axis=1)
     suspects = np.flatnonzero(most > 1).tolist()
-    if not 2 <= len(suspects) <= _MOST_AMOUNT_BITS or not _SHORTEST <= (most == 1).sum() <= len(sway.outputs):
+    if not 2 <= len(suspects) <= _MOST_AMOUNT_BITS or not _SHORTEST <= (most == 1).sum() <= len(sway.with_twins):
         return
     # A sign reaches several outputs too, but not when nothing is shifted.
     resting = sway.probe.restricted(dict.fromkeys(suspects, False)).uniform(4)
@@ -32,8 +32,8 @@ def shifters(sway: Sway) -> Iterator[tuple[Code, list[Operand]]]:
 
     def routes(raised: int | None) -> dict[int, set[int]]:
         case = sway.probe.restricted({position: position == raised for position in suspects})
-        changes = (case.gradient(1)[:, 0] ^ case.uniform(1).labels)[:, sway.outputs]
-        return {at: set(np.array(sway.outputs)[row].tolist()) for at, row in zip(case.free, changes, strict=True)}
+        changes = (case.gradient(1)[:, 0] ^ case.uniform(1).labels)[:, sway.with_twins]
+        return {at: set(np.array(sway.with_twins)[row].tolist()) for at, row in zip(case.free, changes, strict=True)}
 
     sources = {min(reached): source for source, reached in routes(None).items() if len(reached) == 1}
     steps = {}

@@ -23,6 +23,7 @@ class Sway:
         self.probe, self.outputs, self.points = probe, [o for o in outputs if o in distinct.values()], base.points
         self.changes: Bits = probe.gradient(count)[:, :, self.outputs] ^ base.labels[:, self.outputs]
         """Indexed by input, point and output."""
+        self.with_twins = list(outputs)
 
     def reach(self, point: int) -> Bits:
         """What each input changes at this point or, if that is nothing or a lot, where it changes the least."""

@@ -14,7 +14,7 @@ from nporacle.circuits import Bits
 from nporacle.engine.strategies.words.probe import Probe
 from nporacle.words import Operand
 
-__all__ = ["LEAST_COMPARED", "Crossing", "Threshold", "equal_words", "threshold_weights"]
+__all__ = ["LEAST_COMPARED", "Crossing", "Threshold", "case_weights", "equal_words", "threshold_weights"]
 
 Test = Callable[[Bits], Bits]
 """Whether each point is above the threshold."""
@@ -26,6 +26,7 @@ _DRAWS = np.split(np.array([0.5, 0.5, 0.5, 0.5, 0, 1, 0.5, 0.5, 0.5, 0.5, 0.1, 0
 _MOST_EDGES, _RESTARTS, _MANY_LEVELS = 48, 6, 5
 # Edges in a row that move no level: enough if the inputs of each level were seen to tie, and enough in any case.
 _QUIET_EDGES = (3, 16)
+_CASE_EDGES, _CASE_FAILURES = 12, 2
 # Weighing every pair costs the square of this.
 _MOST_WEIGHED = 300
 LEAST_COMPARED = 8
@@ -39,52 +40,94 @@ class Threshold(NamedTuple):
     least: int
 
 
+class _Scales:
+    """What trades at the boundary have shown about some inputs."""
+
+    def __init__(self, inputs: Sequence[int], rng: np.random.Generator) -> None:
+        self.inputs, self._rng = np.array(inputs), rng
+        self.signs = np.zeros(len(inputs), int)
+        """Zero for an input that has not yet mattered."""
+        self.heavier, self.tied = np.zeros((2, len(inputs), len(inputs)), np.bool_)
+        self.point = np.zeros(0, np.bool_)
+        """The latest at which the test only just held."""
+
+    def weigh(self, test: Test, below: Bits, beyond: Bits) -> bool:
+        """Trade at one more edge. Whether the test still looks like a threshold."""
+        if (edge := _tight_edge(test, below, beyond, self.inputs, self._rng)) is None:
+            return False
+        low, self.point, up, down = edge
+        seen, signs = up | down, np.where(self.point[self.inputs] == down, 1, -1)
+        if (self.signs * signs * seen < 0).any():
+            return False
+        self.signs = np.where(seen, signs, self.signs)
+        raised, lowered = np.nonzero(np.outer(up, down) & ~np.eye(len(up), dtype=np.bool_))
+        if seen.sum() > _MOST_WEIGHED:
+            raised, lowered = np.array([raised, lowered])[:, self._rng.permutation(len(raised))[: 4 * len(up)]]
+        # Only a trade that crosses the boundary proves anything, since the edge may have a little slack.
+        stays, rises = (test(_flipped(end, self.inputs[raised], self.inputs[lowered])) for end in (self.point, low))
+        falls, rises = ~stays & ~down[raised], rises & ~up[lowered]
+        self.heavier[lowered[falls], raised[falls]] = self.heavier[raised[rises], lowered[rises]] = True
+        self.tied[raised, lowered] |= ~falls & ~rises & ~down[raised] & ~up[lowered]
+        self.tied |= self.tied.T
+        # An input that matters elsewhere but not here is lighter than the one that makes the edge.
+        self.heavier[np.ix_(up & down, ~seen)] = True
+        return True
+
+    def levels(self) -> np.ndarray | None:
+        """The logarithm of each weight, as small as the trades allow."""
+        strict = self.heavier & (np.outer(self.signs, self.signs) != 0)
+        equal = self.tied & ~self.heavier & ~self.heavier.T & (np.outer(self.signs, self.signs) != 0)
+        levels = _levels(strict, equal)
+        return _levels(strict, equal & False) if levels is None else levels
+
+    def threshold(self, levels: np.ndarray) -> Threshold:
+        members = [index for index in np.argsort(levels, kind="stable") if self.signs[index]]
+        if not (self.tied & (levels[:, None] == levels)).any():
+            # One word against a constant: within a run of the constant's bits, any order gives the same function.
+            levels[members] = np.arange(len(members))
+        weights = {int(self.inputs[index]): int(self.signs[index]) << int(levels[index]) for index in members}
+        return Threshold(weights, sum(weight for position, weight in weights.items() if self.point[position]))
+
+
 def threshold_weights(
     crossings: Iterator[Crossing], inputs: Sequence[int], probe: Probe, *, is_whole: bool
 ) -> Threshold | None:
     """Signed weights that all the crossings agree on. If `is_whole`, the tests depend on no other input."""
-    count, positions, rng = len(inputs), np.array(inputs), probe.rng
-    heavier, tied = np.zeros((2, count, count), np.bool_)
-    signs, levels, quiet, last = np.zeros(count, int), np.zeros(count, int), 0, None
-    for test, below, beyond in islice(crossings, _MOST_EDGES):
-        if (edge := _tight_edge(test, below, beyond, positions, rng)) is None:
+    scales, levels, quiet = _Scales(inputs, probe.rng), None, 0
+    for crossing in islice(crossings, _MOST_EDGES):
+        before = levels
+        if not scales.weigh(*crossing) or (levels := scales.levels()) is None:
             return None
-        low, high, up, down = edge
-        seen, new_signs = up | down, np.where(high[positions] == down, 1, -1)
-        if (signs * new_signs * seen < 0).any() or (is_whole and seen.sum() < LEAST_COMPARED):
+        seen, tied = scales.signs != 0, scales.tied
+        if is_whole and seen.sum() < LEAST_COMPARED:
             return None
-        signs, last = np.where(seen, new_signs, signs), high
-        raised, lowered = np.nonzero(np.outer(up, down) & ~np.eye(count, dtype=np.bool_))
-        if seen.sum() > _MOST_WEIGHED:
-            raised, lowered = np.array([raised, lowered])[:, rng.permutation(len(raised))[: 4 * count]]
-        # Only a trade that crosses the boundary proves anything, since the edge may have a little slack.
-        falls, rises = (test(_flipped(end, positions[raised], positions[lowered])) for end in (high, low))
-        falls, rises = ~falls & ~down[raised], rises & ~up[lowered]
-        heavier[lowered[falls], raised[falls]] = heavier[raised[rises], lowered[rises]] = True
-        tied[raised, lowered] |= ~falls & ~rises & ~down[raised] & ~up[lowered]
-        # An input that matters elsewhere but not here is lighter than the one that makes the edge.
-        heavier[np.ix_(up & down, ~seen)] = True
-        strict, equal = heavier & (signs != 0), (tied | tied.T) & ~heavier & ~heavier.T
-        if (new_levels := _levels(strict, equal)) is None and (new_levels := _levels(strict, equal & False)) is None:
-            return None
-        quiet, levels = quiet + 1 if (new_levels == levels).all() else 0, new_levels
-        sizes = np.bincount(levels[signs != 0])
+        quiet, sizes = quiet + 1 if np.array_equal(levels, before) else 0, np.bincount(levels[seen])  # type: ignore[arg-type]
         if tied.any() and len(sizes) >= _MANY_LEVELS:
             probe.source.encourage()
         # One word meets a constant at one point only. Two words, or a count, show all their weights at any.
         is_plain = not tied.any() or len(sizes) == 1 or (sizes == 2).all()
-        peers = (levels[:, None] == levels) & np.outer(signs, signs).astype(np.bool_) & ~np.eye(count, dtype=np.bool_)
-        is_settled = not (peers & ~tied & ~tied.T).any() and (is_whole or signs.all())
+        peers = (levels[:, None] == levels) & np.outer(seen, seen) & ~np.eye(len(seen), dtype=np.bool_)
+        is_settled = not (peers & ~tied).any() and (is_whole or seen.all())
         if quiet >= _QUIET_EDGES[not is_settled] or (is_whole and is_plain):
             break
-    if last is None:
-        return None
-    members = [index for index in np.argsort(levels, kind="stable") if signs[index]]
-    if not (tied & (levels[:, None] == levels)).any():
-        # One word against a constant: within a run of the constant's bits, any order gives the same function.
-        levels[members] = np.arange(len(members))
-    weights = {inputs[index]: int(signs[index]) << int(levels[index]) for index in members}
-    return Threshold(weights, sum(weight for position, weight in weights.items() if last[position]))
+    return None if levels is None else scales.threshold(levels)
+
+
+def case_weights(crossings: Iterator[Crossing], inputs: Sequence[int], probe: Probe) -> Iterator[dict[int, int]]:
+    """For a test that compares other pairs of words in other cases: the weights at each edge, without the controls."""
+    credit = _CASE_FAILURES
+    for crossing in islice(crossings, _CASE_EDGES):
+        scales = _Scales(inputs, probe.rng)
+        credit -= 1
+        if scales.weigh(*crossing):
+            # Each bit ties with its partner, but at the bottom, where one of the two makes the edge.
+            scales.signs *= scales.tied.any(axis=1) | ~(scales.heavier & (scales.signs != 0)).any(axis=1)
+            if (levels := scales.levels()) is not None and scales.tied.any() and levels.max() >= _MANY_LEVELS:
+                probe.source.encourage()
+                credit = _CASE_EDGES
+                yield scales.threshold(levels).weights
+        if not credit:
+            return
 
 
 def _flipped(point: Bits, *inputs: Sequence[int] | np.ndarray) -> Bits:

@@ -1,0 +1,166 @@
+"""Recovering formulas: netlists, mixed expressions, programs, and what a failed search costs.
+
+Usage: python benchmarks/words.py {netlists,expressions,boxes,overhead} DATA [--csv FILE] [--seed N] [NAME...]
+
+netlists     Each with its own ports, and with inputs and outputs shuffled and renamed. Yosys turns the `--rtl` file
+             into gates, which must agree with the target on 65,536 points. Sizes are AND gates after ABC's `dc2`.
+expressions  Each line of DATA/expressions as a 32-bit black box, judged on 20,000 fresh points.
+boxes        The programs of tests/cases/boxes/box.c, with named words and with bare bits.
+overhead     The reach list as benchmarks/reach.py gives it, with the default schedule and without its word stages.
+"""
+
+import argparse
+import ast
+import csv
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from reach import reach_files, shuffled, size
+
+import nporacle as npo
+from nporacle.circuits import Circuit
+from nporacle.engine.schedule import default_schedule
+from nporacle.engine.strategies.words.strategy import Words
+from nporacle.words import expression
+
+BOX = Path(__file__).parent.parent / "tests" / "cases" / "boxes" / "box.c"
+BOXES = {
+    "add": ({"a": 16, "b": 16}, {"y": 17}),
+    "lin": ({"a": 16, "b": 16}, {"y": 16}),
+    "cmp": ({"a": 32}, {"y": 1}),
+    "eq32": ({"a": 32, "b": 32}, {"y": 1}),
+    "mul": ({"a": 8, "b": 8}, {"y": 16}),
+}
+NETLISTS = ["iscas85/c6288.bench", "epfl/adder.aig", "epfl/multiplier.aig", "epfl/bar.aig", "epfl/max.aig"]
+
+
+def timed(target, **options):
+    start, cpu = time.monotonic(), time.process_time()
+    result = npo.learn(target, **options)
+    queries, words = result.queries, result.word_level.words
+    return result, {
+        "status": result.status.value,
+        "seconds": round(time.monotonic() - start, 2),
+        "cpu_seconds": round(time.process_time() - cpu, 2),
+        "membership": queries.membership,
+        "equivalence": queries.equivalence,
+        "checks": queries.check,
+        "as_formulas": f"{sum(word.width for word in words)}/{len(result.outputs)}",
+    }
+
+
+def formulas(result) -> str:
+    return "; ".join(f"{word['name']} = {word['expression']}" for word in result.record().get("words", []))
+
+
+def scrambled(circuit: Circuit, seed: int) -> Circuit:
+    copy = shuffled(circuit, seed)
+    copy.outputs = np.random.default_rng(seed).permutation(copy.outputs).tolist()
+    return copy
+
+
+def varied_points(rng, count: int, inputs: int):
+    return rng.random((count, inputs)) < rng.choice([0.5, 0.5, 0.5, 0.5, 0.02, 0.1, 0.9, 0.98], (count, 1))
+
+
+def rtl_agrees(result, target: Circuit, folder: Path) -> bool:
+    script = f"read_verilog {result.write_rtl(folder / 'rtl.v')}; proc; techmap; opt_clean; aigmap; write_blif rtl.blif"
+    subprocess.run(["yosys", "-q", "-p", script], cwd=folder, check=True, capture_output=True)
+    built, points = npo.read_circuit(folder / "rtl.blif"), varied_points(np.random.default_rng(0), 65536, len(target.inputs))
+    ours = built.simulate(points[:, [target.input_names.index(name) for name in built.input_names]])
+    return bool((ours == target.simulate(points)[:, [target.output_names.index(n) for n in built.output_names]]).all())
+
+
+def netlists(data: Path, names: list[str], seed: int):
+    for name in names or [*sorted(f"iccad2022/{path.name}" for path in (data / "iccad2022").glob("*.v")), *NETLISTS]:
+        original = npo.read_circuit(data / name)
+        for ports, target in (("named", original), ("shuffled", scrambled(original, seed + 1))):
+            result, row = timed(target, seed=seed, timeout=120)
+            with TemporaryDirectory() as folder:
+                ours, theirs = (size(npo.write_circuit(c, Path(folder, "c.aig"))) for c in (result.circuit, target))
+                row |= {"gates": result.circuit.gates, "original_gates": target.gates}
+                row |= {"dc2": ours, "original_dc2": theirs, "rtl_agrees": rtl_agrees(result, target, Path(folder))}
+            yield {"name": name, "ports": ports, **row, "formulas": formulas(result)[:200]}
+
+
+def as_python(line: str) -> str:
+    """`c ? x : y` is the only syntax of the data that Python lacks."""
+    while match := re.search(r"(v\d) = (\d) \? (\([^()]*\)) : (\([^()?]*\)|\((?:\([^()?]*\)|[^()?])*\))", line):
+        line = f"{line[: match.start()]}{match[3]} if {match[1]} == {match[2]} else {match[4]}{line[match.end() :]}"
+    return line
+
+
+def expressions(data: Path, names: list[str], seed: int):
+    for name in names or ["b2", "merged2"]:
+        for line in (data / "expressions" / f"{name}.txt").read_text().splitlines():
+            words, text = sorted(set(re.findall(r"v\d", line))), as_python(line.strip())
+            function = eval(f"lambda {', '.join(words)}: ({text}) & 0xFFFFFFFF")
+            result, row = timed(function, inputs=dict.fromkeys(words, 32), returns={"y": 32}, seed=seed, timeout=20)
+            rng = np.random.default_rng(1)
+            points = varied_points(rng, 20_000, 32 * len(words)).reshape(-1, len(words), 32)
+            points[rng.random(points.shape[:2]) < 0.2, 2:] = False
+            values = [function(*point) for point in (points @ (1 << np.arange(32))).tolist()]
+            learned = result.circuit.simulate(points.reshape(len(points), -1))
+            is_right = learned.shape[1] == 32 and (learned @ (1 << np.arange(32))).tolist() == values
+            kinds = ast.Name | ast.Constant | ast.BinOp | ast.UnaryOp | ast.IfExp | ast.Compare
+            row |= {"right": is_right, "size": sum(expression.size(word.expression) for word in result.word_level.words)}
+            row |= {"original_size": sum(isinstance(node, kinds) for node in ast.walk(ast.parse(text)))}
+            yield {"name": name, "original": line.strip(), **row, "formulas": formulas(result)[:200]}
+
+
+def boxes(data: Path, names: list[str], seed: int):
+    with TemporaryDirectory() as folder:
+        subprocess.run(["cc", "-O2", "-o", f"{folder}/box", BOX], check=True)
+        for name in names or BOXES:
+            inputs, returns = BOXES[name]
+            for ports, widths in (("named", (inputs, returns)), ("bare", (sum(inputs.values()), None))):
+                result, row = timed(npo.Program(f"{folder}/box {name}", *widths), seed=seed)
+                yield {"name": name, "ports": ports, **row, "formulas": formulas(result)}
+
+
+def overhead(data: Path, names: list[str], seed: int):
+    for name in names or reach_files(data):
+        target = shuffled(npo.read_circuit(data / name), 1)
+        without = [stage for stage in default_schedule(len(target.inputs)) if not isinstance(stage.strategy, Words)]
+        (result, row), (plain, base) = (timed(target, seed=seed, timeout=120, schedule=s) for s in (None, without))
+        row |= {"gates": result.circuit.gates, "gates_without": plain.circuit.gates}
+        yield {"name": name, **row, **{f"{key}_without": base[key] for key in ("membership", "seconds", "cpu_seconds")}}
+
+
+def summary(suite: str, rows: list[dict]) -> str:
+    if suite == "overhead":
+        failed = [row for row in rows if row["as_formulas"].startswith("0/")]
+        keys = ("membership", "seconds", "gates")
+        ratios = [median(max(row[key], 0.01) / max(row[f"{key}_without"], 0.01) for row in failed) for key in keys]
+        return f"{len(failed)} failed searches; median ratios: " + ", ".join(map("{} {:.3f}".format, keys, ratios))
+    whole = [row for row in rows if len(set(row["as_formulas"].split("/"))) == 1 and row.get("right", True)]
+    short = sum(row["size"] <= row["original_size"] for row in whole if "size" in row)
+    return f"{len(whole)} of {len(rows)} wholly as formulas" + f"; {short} no longer than the original" * bool(short)
+
+
+def main() -> None:
+    suites = {suite.__name__: suite for suite in (netlists, expressions, boxes, overhead)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("suite", choices=suites)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--csv", type=argparse.FileType("w"), default=sys.stdout)
+    options, rows, writer = parser.parse_intermixed_args(), [], None
+    for row in suites[options.suite](options.data, options.names, options.seed):
+        if writer is None:
+            (writer := csv.DictWriter(options.csv, row, lineterminator="\n")).writeheader()
+        writer.writerow(row)
+        options.csv.flush()
+        rows.append(row)
+    print(summary(options.suite, rows))
+
+
+if __name__ == "__main__":
+    main()
