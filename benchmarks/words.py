@@ -27,6 +27,7 @@ import nporacle as npo
 from nporacle.circuits import Circuit
 from nporacle.engine.schedule import default_schedule
 from nporacle.engine.strategies.words.strategy import Words
+from nporacle.targets.program import ProgramTarget
 from nporacle.words import expression
 
 BOX = Path(__file__).parent.parent / "tests" / "cases" / "boxes" / "box.c"
@@ -56,7 +57,7 @@ def timed(target, **options):
 
 
 def formulas(result) -> str:
-    return "; ".join(f"{word['name']} = {word['expression']}" for word in result.record().get("words", []))
+    return "; ".join(f"{word['name']} = {word['expression']}" for word in result.words)
 
 
 def scrambled(circuit: Circuit, seed: int) -> Circuit:
@@ -70,9 +71,13 @@ def varied_points(rng, count: int, inputs: int):
 
 
 def rtl_agrees(result, target: Circuit, folder: Path) -> bool:
-    script = f"read_verilog {result.write_rtl(folder / 'rtl.v')}; proc; techmap; opt_clean; aigmap; write_blif rtl.blif"
+    result.write_rtl(folder / "rtl.v")
+    script = "read_verilog rtl.v; proc; techmap; opt_clean; aigmap; write_blif rtl.blif"
     subprocess.run(["yosys", "-q", "-p", script], cwd=folder, check=True, capture_output=True)
-    built, points = npo.read_circuit(folder / "rtl.blif"), varied_points(np.random.default_rng(0), 65536, len(target.inputs))
+    built, points = (
+        npo.read_circuit(folder / "rtl.blif"),
+        varied_points(np.random.default_rng(0), 65536, len(target.inputs)),
+    )
     ours = built.simulate(points[:, [target.input_names.index(name) for name in built.input_names]])
     return bool((ours == target.simulate(points)[:, [target.output_names.index(n) for n in built.output_names]]).all())
 
@@ -109,7 +114,10 @@ def expressions(data: Path, names: list[str], seed: int):
             learned = result.circuit.simulate(points.reshape(len(points), -1))
             is_right = learned.shape[1] == 32 and (learned @ (1 << np.arange(32))).tolist() == values
             kinds = ast.Name | ast.Constant | ast.BinOp | ast.UnaryOp | ast.IfExp | ast.Compare
-            row |= {"right": is_right, "size": sum(expression.size(word.expression) for word in result.word_level.words)}
+            row |= {
+                "right": is_right,
+                "size": sum(expression.size(word.expression) for word in result.word_level.words),
+            }
             row |= {"original_size": sum(isinstance(node, kinds) for node in ast.walk(ast.parse(text)))}
             yield {"name": name, "original": line.strip(), **row, "formulas": formulas(result)[:200]}
 
@@ -120,7 +128,7 @@ def boxes(data: Path, names: list[str], seed: int):
         for name in names or BOXES:
             inputs, returns = BOXES[name]
             for ports, widths in (("named", (inputs, returns)), ("bare", (sum(inputs.values()), None))):
-                result, row = timed(npo.Program(f"{folder}/box {name}", *widths), seed=seed)
+                result, row = timed(ProgramTarget(f"{folder}/box {name}", widths[0], returns=widths[1]), seed=seed)
                 yield {"name": name, "ports": ports, **row, "formulas": formulas(result)}
 
 

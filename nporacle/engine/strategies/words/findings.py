@@ -7,13 +7,15 @@ import numpy as np
 
 from nporacle.circuits import Bits, Circuit
 from nporacle.engine.strategies.words.christening import Christener
-from nporacle.engine.strategies.words.claiming import claim, repolarised
+from nporacle.engine.strategies.words.claiming import claim
 from nporacle.engine.strategies.words.formulas.explainer import Explainer
+from nporacle.engine.strategies.words.formulas.polynomial import expand, unshifted
 from nporacle.engine.strategies.words.formulas.quantities import operands_of
 from nporacle.engine.strategies.words.formulas.question import Question
 from nporacle.engine.strategies.words.layout.hints import buses, is_anonymous, partition
 from nporacle.engine.strategies.words.layout.linking import Effects
 from nporacle.engine.strategies.words.probe import Code, Sample, Source
+from nporacle.engine.strategies.words.straightening import regrouped, repolarised
 from nporacle.engine.strategies.words.worth import is_worth_writing
 from nporacle.engine.strategy import Solved
 from nporacle.engine.workspace import Workspace
@@ -57,7 +59,8 @@ class Findings:
         return (self._stand_in.simulate if self._stand_in else self._workspace.context.teacher.membership)(points)
 
     def is_open(self, code: Code) -> bool:
-        return code[-1] >> 1 in self.open
+        """Whether the top bit, and most of the others, have no formula."""
+        return code[-1] >> 1 in self.open and 2 * len({bit >> 1 for bit in code} & set(self.open)) > len(code)
 
     def is_worthwhile(self, word: Word) -> bool:
         if self.is_patient and self._workspace.signals.keys().isdisjoint(word.outputs[-1:]):
@@ -123,27 +126,31 @@ class Findings:
         if (code, layout) not in self._failed:
             yield from self.settle(attempt)
 
-    def _claimed(self, question: Question, *, may_negate: bool = False) -> Word | None:
+    def _claimed(self, question: Question) -> Word | None:
         code, own = question.code, {bit >> 1 for bit in question.code}
         if (expression := Explainer(self.known, self._workspace.context.oracles).answer(question)) is None:
             return None
         reserved = {bit >> 1 for bus in self.buses if own.isdisjoint(bit >> 1 for bit in bus) for bit in bus}
         available = set(self.open) - reserved if len(code) > 1 else own
-        pool = question.pool if may_negate else self.probe.pool(question.layout)
-        word = claim(repolarised(expression, code) if may_negate else expression, code, pool, available)
+        word = claim(expression, code, self.probe.pool(question.layout), available)
         return word if word is not None and (not question.is_rough or word.width + 1 >= len(own & available)) else None
 
     def _straightened(self, code: Code, operands: Sequence[Operand]) -> tuple[Code, Sequence[Operand]]:
-        """The polarities in which a polynomial is shortest, or which known words have used."""
+        """The operands and polarities in which a polynomial is shortest, or which known words have used."""
         used = {frozenset(leaf.inputs): Operand(leaf.bits) for w in self.known for leaf in operands_of(w.expression)}
         operands = [used.get(frozenset(operand.inputs), operand) for operand in operands]
-        if self.buses or not any(bit & 1 for bits in (code, *(operand.bits for operand in operands)) for bit in bits):
-            return code, operands
+        # With no negated port in sight, a constant or a minus sign is likelier than one.
+        is_negated = any(bit & 1 for bits in (code, *(operand.bits for operand in operands)) for bit in bits)
         question = Question(self.probe, code, partition(operands, self.source.inputs), 0, is_rough=True)
-        if (word := self._claimed(question, may_negate=True)) is None:
+        if (expression := Explainer([], self._workspace.context.oracles).answer(question)) is None:
+            return code, operands
+        expression = regrouped(expression)
+        expression = repolarised(expression, code) if is_negated and not self.buses else expression
+        if (word := claim(expression, code, question.pool, {bit >> 1 for bit in code})) is None:
             return code, operands
         polarities = {bit >> 1: bit for bit in word.bits}
-        leaves = [Operand(leaf.bits) for leaf in operands_of(word.expression)]
+        is_polynomial = expand(unshifted(expression)[0]) is not None
+        leaves = [Operand(leaf.bits) for leaf in operands_of(expression) if is_polynomial]
         return tuple(polarities.get(bit >> 1, bit) for bit in code), [*leaves, *operands]
 
 

@@ -104,7 +104,9 @@ def _as_polynomial(found: Findings, code: Code, evidence: Sequence[Effects]) -> 
 
 
 def _completed(found: Findings, code: Code, others: list[int]) -> Code:
-    code = deepened(found.probe, code, others)
+    code = deepened(
+        found.probe, code, [output for output in found.open if {2 * output, 2 * output + 1}.isdisjoint(code)]
+    )
     own = [bit >> 1 for bit in code]
     # Bits that a carry seldom reaches look like parities, or nearly so.
     if len(code) > _SHORTEST and affine_outputs(found.probe)[[o for o in others if o not in own]].any():

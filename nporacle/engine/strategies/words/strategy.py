@@ -21,6 +21,8 @@ _SEARCHES = (named_words, polynomial_words, other_words, parities, flags, compar
 _MOST_PORTS = 2048
 # What a search may ask before it meets a sign of words: this many queries, and this many more for each input.
 _TRIAL, _TRIAL_PER_INPUT = 5000, 60
+# One formula makes more likely.
+_DATAPATH_FACTOR = 5
 # A datapath's outputs are 1 about half of the time. Such outputs must be this share of all, or this many.
 _RAREST, _BALANCED_SHARE, _BALANCED_COUNT = 1 / 8, 0.7, 24
 # A comparison has few outputs, and may seldom hold.
@@ -54,7 +56,8 @@ class Words(Strategy):
         for search in _SEARCHES:
             if found.open:
                 context.report(Progress(tuple(found.open), 1, "words"))
-                source.allow(budget if found.is_patient else _TRIAL + _TRIAL_PER_INPUT * source.inputs)
+                trial = (_TRIAL + _TRIAL_PER_INPUT * source.inputs) * (_DATAPATH_FACTOR if found.known else 1)
+                source.allow(budget if found.is_patient else trial)
                 with suppress(Spent):
                     yield from search(found)
 

@@ -18,8 +18,10 @@ __all__ = [
     "factored",
     "monomial_values",
     "reduced",
+    "shifted_right",
     "substitute",
     "times",
+    "unshifted",
 ]
 
 Leaf: TypeAlias = Expression
@@ -157,3 +159,16 @@ def _divide(polynomial: Polynomial, divisor: Polynomial) -> tuple[Polynomial, Po
         quotient += ((monomial, -factor) for monomial, factor in step.items())
         polynomial = collect([*polynomial.items(), *times(step, divisor).items()])
     return collect(quotient), polynomial
+
+
+def unshifted(expression: Expression) -> tuple[Expression, int]:
+    """What is left without a last shift to the right, and that shift."""
+    if isinstance(expression, Operation) and expression.operator == ">>":
+        value, amount = expression.arguments
+        if isinstance(amount, Constant):
+            return value, amount.value
+    return expression, 0
+
+
+def shifted_right(expression: Expression, shift: int) -> Expression:
+    return apply(">>", expression, shift) if shift else expression

@@ -102,6 +102,9 @@ def voted_order(sway: Sway) -> Code:
     for home, changes in zip(homes, small, strict=True):
         votes[home] += changes[changes[:, home]].sum(axis=0)
     np.fill_diagonal(votes, 0)
+    # An output that never changes alone is a flag, and at best the last of a chain.
+    is_flag = ~(small & (small.sum(axis=2, keepdims=True) == 1)).max(axis=(0, 1))
+    votes[:, is_flag] = np.minimum(votes[:, is_flag], _LEAST_VOTES)
     return tuple(2 * sway.outputs[index] for index in max(paths(votes, _LEAST_VOTES), key=len))
 
 

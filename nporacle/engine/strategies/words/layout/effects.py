@@ -32,9 +32,10 @@ def first_effects(probe: Probe, code: Code, trials: int) -> Effects:
 
 
 def deepened(probe: Probe, code: Code, others: Sequence[int]) -> Code:
-    """The word, with any of the other outputs that belong below it: a bit of low degree leaves no trace in a chain.
+    """The word, with any of the other outputs that belong below it, or in the place of its lowest bit.
 
-    A bit belongs if more inputs then have exactly twice the effect of another.
+    A chain cannot see a bit of low degree, nor tell apart two that differ by one. A bit belongs if more inputs then
+    have exactly twice the effect of another.
     """
     if not others or (degree := bit_degree(probe, code)) is None:
         return code
@@ -44,16 +45,15 @@ def deepened(probe: Probe, code: Code, others: Sequence[int]) -> Code:
     def exact_links(each: Code) -> int:
         return len({upper for (_, upper, _), error in first_effects(probe, each, trials).links.items() if not error})
 
-    active = supports[:, [bit >> 1 for bit in code]].max(axis=1)
-    inside = [output for output in others if supports[:, output].any() and not supports[~active, output].any()]
-    inside = sorted(inside, key=lambda output: supports[:, output].sum())[:_MOST_LOW_CANDIDATES]
-    while options := [
-        (2 * o + negated, *code) for negated in (0, 1) for o in inside if {2 * o, 2 * o + 1}.isdisjoint(code)
-    ]:
-        counts = [exact_links(option) for option in options]
-        if max(counts) <= exact_links(code):
+    active, sizes = supports[:, [bit >> 1 for bit in code]].max(axis=1), supports.sum(axis=0)
+    inside = [o for o in others if 0 < sizes[o] <= 2 * sizes[code[0] >> 1] and not supports[~active, o].any()]
+    inside = sorted(inside, key=lambda output: sizes[output])[:_MOST_LOW_CANDIDATES]
+    best = exact_links(code) if inside else 0
+    while bits := [2 * o + negated for negated in (0, 1) for o in inside if {2 * o, 2 * o + 1}.isdisjoint(code)]:
+        counts = {option: exact_links(option) for bit in bits for option in ((bit, *code), (bit, *code[1:]))}
+        if max(counts.values()) <= best:
             break
-        code = options[counts.index(max(counts))]
+        code, best = max(counts.items(), key=lambda item: item[1])
     return code
 
 

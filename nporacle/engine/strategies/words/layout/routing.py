@@ -20,7 +20,7 @@ _SELECTION_POINTS = 48
 
 
 def shifters(sway: Sway) -> Iterator[tuple[Code, list[Operand]]]:
-    """A word that is one operand shifted or rotated by another, read in each direction."""
+    """A word that is one operand shifted or rotated by another. A mirror image would do as well."""
     most = sway.changes.sum(axis=2).max(axis=1)
     suspects = np.flatnonzero(most > 1).tolist()
     if not 2 <= len(suspects) <= _MOST_AMOUNT_BITS or not _SHORTEST <= (most == 1).sum() <= len(sway.with_twins):
@@ -28,7 +28,8 @@ def shifters(sway: Sway) -> Iterator[tuple[Code, list[Operand]]]:
     # A sign reaches several outputs too, but not when nothing is shifted.
     resting = sway.probe.restricted(dict.fromkeys(suspects, False)).uniform(4)
     moved = (sway.probe.flips(resting.points, suspects) ^ resting.labels)[:, :, sway.outputs].sum(axis=2)
-    suspects = [position for position, counts in zip(suspects, moved, strict=True) if (counts != 1).any()]
+    signs = [position for position, counts in zip(suspects, moved, strict=True) if (counts == 1).all()]
+    suspects = [position for position in suspects if position not in signs]
 
     def routes(raised: int | None) -> dict[int, set[int]]:
         case = sway.probe.restricted({position: position == raised for position in suspects})
@@ -50,10 +51,13 @@ def shifters(sway: Sway) -> Iterator[tuple[Code, list[Operand]]]:
         (places[step[order[1]]] - 1) % len(order): c for c, step in steps.items() if step.get(order[1]) in places
     }
     amount = [distances[1 << bit] for bit in range(len(order).bit_length()) if 1 << bit in distances]
-    for outputs in sorted([order, order[::-1]], key=lambda each: -sum(a < b for a, b in pairwise(each))):
+    outputs = max(
+        order, order[::-1], key=lambda each: (sources[each[-1]] in signs, sum(a < b for a, b in pairwise(each)))
+    )
+    if amount:
         yield (
             Operand.of(outputs).bits,
-            [Operand.of(sources[output] for output in outputs), *[Operand.of(amount)] * bool(amount)],
+            [Operand.of(sources[output] for output in outputs), Operand.of(amount)],
         )
 
 
