@@ -14,11 +14,17 @@ from rich.text import Text
 from nporacle.cli.options import AsJson
 from nporacle.errors import SolverError, UsageError
 from nporacle.oracle.conformance import check_solver
-from nporacle.oracle.registry import DEFAULT_SOLVER, DEFAULT_XOR_SOLVER, find_solver, solver_names
+from nporacle.oracle.registry import DEFAULT_CELL_SOLVER, DEFAULT_SOLVER, DEFAULT_XOR_SOLVER, find_solver, solver_names
 from nporacle.oracle.replay import Replay, replay
 
-_NOTES = {DEFAULT_XOR_SOLVER: "default for XOR", DEFAULT_SOLVER: "default"}
+_NOTES = {
+    DEFAULT_CELL_SOLVER: "default for hash cells",
+    DEFAULT_XOR_SOLVER: "default for XOR",
+    DEFAULT_SOLVER: "default",
+}
+# For each query: far above a typical one, so that a slow solver shows without holding up the rest.
 _REPLAY_SECONDS = 10.0
+# More are counted and not listed.
 _MOST_FAULTS = 20
 
 

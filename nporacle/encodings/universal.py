@@ -86,7 +86,12 @@ class Universal:
         for description in descriptions:
             if description.tobytes() not in built:
                 self._ledger.check_deadline()
-                built[description.tobytes()] = circuit.include(self.concept(description), circuit.inputs)
+                decoded = self.concept_class.decode(description, self.inputs)
+                built[description.tobytes()] = (
+                    self.values(circuit, constants(description), circuit.inputs)
+                    if decoded is None
+                    else circuit.include(decoded, circuit.inputs)
+                )
         return [[built[row.tobytes()][output] for row in descriptions] for output in range(self.outputs)]
 
     def table(self, descriptions: Bits, points: Bits) -> Bits:

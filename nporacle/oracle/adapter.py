@@ -11,11 +11,18 @@ from nporacle.errors import UsageError
 from nporacle.ledger import Ledger
 from nporacle.oracle.answers import Answer, Model, Verdict
 from nporacle.oracle.interface import Abilities
-from nporacle.oracle.registry import DEFAULT, DEFAULT_SOLVER, DEFAULT_XOR_SOLVER, SolverSpec, find_solver
+from nporacle.oracle.registry import (
+    DEFAULT,
+    DEFAULT_CELL_SOLVER,
+    DEFAULT_SOLVER,
+    DEFAULT_XOR_SOLVER,
+    SolverSpec,
+    find_solver,
+)
 from nporacle.oracle.runner import Runner
 from nporacle.oracle.session import Call, Solver
 from nporacle.oracle.worker import Worker
-from nporacle.oracle.xor import Xor, normal_xor, xor_clauses
+from nporacle.oracle.xor import Cell, Xor, normal_xor, xor_clauses
 
 if TYPE_CHECKING:
     from nporacle.oracle.dump import Dump, Transcript
@@ -118,9 +125,12 @@ class Oracle:
 
     # Solving
 
-    def solve(self, assumptions: Iterable[int] = (), *, purpose: str, conflicts: int | None = None) -> Answer:
+    def solve(
+        self, assumptions: Iterable[int] = (), *, purpose: str, conflicts: int | None = None, cell: Cell | None = None
+    ) -> Answer:
         """One query. UNKNOWN means that `conflicts` was spent; a back end with no such budget runs to the end.
 
+        Only an oracle from `Oracles.open_for_cells` takes a `cell`, and it takes no assumptions or later clauses.
         Raises `BudgetSpent` at the ledger's deadline or limit, and `SolverError` if the solver fails.
         """
         assumed = self._checked(dict.fromkeys(map(index, assumptions)))
@@ -130,7 +140,7 @@ class Oracle:
         self._ledger.charge(kind)
         start, outcome, model, was_contradictory = time.monotonic(), "stopped", None, self._is_contradictory
         try:
-            reply = self._reply(assumed, conflicts if self.abilities.conflict_budget else None)
+            reply = self._reply(assumed, conflicts if self.abilities.conflict_budget else None, cell)
             answer = Answer(Verdict.SATISFIABLE, reply) if isinstance(reply, Model) else Answer(reply)
             outcome, model = answer.verdict.value, answer.model
             return answer
@@ -142,7 +152,8 @@ class Oracle:
             if kind == "np":
                 self._ledger.record_oracle_call(purpose, outcome, seconds)
             if self._transcript and kind != "closing_np":
-                unsent = Call(self._clauses + [[]] * was_contradictory, self._xors, assumed, conflicts)
+                clauses, xors = cell.constraints() if cell else ([], [])
+                unsent = Call(self._clauses + [[]] * was_contradictory + clauses, self._xors + xors, assumed, conflicts)
                 self._transcript.write(unsent, self._variables, purpose, outcome, model, seconds)
 
     def find(self, assumptions: Iterable[int] = (), *, purpose: str) -> Model | None:
@@ -153,21 +164,21 @@ class Oracle:
         """Free the solver. Closing twice does no harm."""
         self._close(is_sound=True)
 
-    def _reply(self, assumptions: list[int], conflicts: int | None) -> Model | Verdict:
+    def _reply(self, assumptions: list[int], conflicts: int | None, cell: Cell | None) -> Model | Verdict:
         if self._is_contradictory or len(set(map(abs, assumptions))) < len(assumptions):
             return Verdict.UNSATISFIABLE
-        if not self._variables:
+        if not self._variables and not cell:
             return Model(())
-        reply = self._require_open().solve(self._next_call(assumptions, conflicts))
-        self._is_contradictory = reply is Verdict.UNSATISFIABLE and not assumptions
+        reply = self._require_open().solve(self._next_call(assumptions, conflicts, cell))
+        self._is_contradictory = reply is Verdict.UNSATISFIABLE and not assumptions and not cell
         return reply
 
-    def _next_call(self, assumptions: list[int], conflicts: int | None) -> Call:
+    def _next_call(self, assumptions: list[int], conflicts: int | None, cell: Cell | None) -> Call:
         if self._declared_variables < self._variables:
             # Some solvers refuse to assume a variable above all those in their clauses.
             self._clauses.append([self._variables, -self._variables])
             self._declared_variables = self._variables
-        call = Call(self._clauses, self._xors, assumptions, conflicts)
+        call = Call(self._clauses, self._xors, assumptions, conflicts, cell)
         self._clauses, self._xors = [], []
         if self._transcript:
             self._transcript.add(call)
@@ -197,7 +208,7 @@ class Oracle:
 class Oracles:
     """Opens oracles on one solver, all counted in one ledger as queries of this `kind`.
 
-    With no solver named, that is CaDiCaL, and CryptoMiniSat for formulas with XOR constraints.
+    With no solver named, that is CaDiCaL; `gauss` for a sampler's cells, and CryptoMiniSat for other XOR constraints.
 
     >>> ledger = Ledger()
     >>> with Oracles(None, ledger) as oracles, oracles.open(xor=True) as oracle:
@@ -220,7 +231,8 @@ class Oracles:
         solver = None if solver == DEFAULT else solver
         self._plain = find_solver(DEFAULT_SOLVER if solver is None else solver)
         self._with_xor = find_solver(DEFAULT_XOR_SOLVER) if solver is None else self._plain
-        self.name = f"{self._plain.name}+{self._with_xor.name}" if solver is None else self._plain.name
+        self._for_cells = find_solver(DEFAULT_CELL_SOLVER) if solver is None else self._plain
+        self.name = "+".join(dict.fromkeys(each.name for each in (self._plain, self._with_xor, self._for_cells)))
         self._open: dict[Oracle, None] = {}
         self._idle: list[Worker] = []
 
@@ -236,7 +248,13 @@ class Oracles:
 
     def open(self, xor: bool = False) -> Oracle:
         """An empty oracle. `xor` says that XOR constraints will matter; every oracle accepts them."""
-        solver = self._with_xor if xor else self._plain
+        return self._open_on(self._with_xor if xor else self._plain)
+
+    def open_for_cells(self) -> Oracle | None:
+        """An empty oracle that takes a `Cell` with each call; None if the solver needs a fresh one for each cell."""
+        return self._open_on(self._for_cells) if self._for_cells.takes_cells else None
+
+    def _open_on(self, solver: Solver) -> Oracle:
         runner = Runner(solver, self.ledger, self._idle)
         transcript = self._dump.transcript(solver.name) if self._dump else None
         oracle = Oracle(runner, solver.abilities, self.ledger, self._kind, self._open.pop, transcript)

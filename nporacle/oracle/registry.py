@@ -5,6 +5,7 @@ from functools import partial
 from nporacle.errors import UsageError, unknown_name
 from nporacle.oracle.backends.cryptominisat import cryptominisat_solvers
 from nporacle.oracle.backends.executable import Executable, parse_command
+from nporacle.oracle.backends.gauss import Gauss
 from nporacle.oracle.backends.ipasir import Ipasir, load_library
 from nporacle.oracle.backends.picosat import PicoSat
 from nporacle.oracle.backends.pysat import pysat_name, pysat_solvers
@@ -12,7 +13,15 @@ from nporacle.oracle.interface import Abilities, Backend
 from nporacle.oracle.session import Solver
 from nporacle.runtime.loader import Parts, part_name
 
-__all__ = ["DEFAULT", "DEFAULT_SOLVER", "DEFAULT_XOR_SOLVER", "SolverSpec", "find_solver", "solver_names"]
+__all__ = [
+    "DEFAULT",
+    "DEFAULT_CELL_SOLVER",
+    "DEFAULT_SOLVER",
+    "DEFAULT_XOR_SOLVER",
+    "SolverSpec",
+    "find_solver",
+    "solver_names",
+]
 
 SolverSpec = str | type[Backend]
 """A name from `nporacle solvers`, `exec:COMMAND`, `ipasir:LIBRARY`, `module:Class`, or a back end's class."""
@@ -21,6 +30,7 @@ DEFAULT = "default"
 """The name for the solvers that are used when none is named."""
 DEFAULT_SOLVER = "cadical195"
 DEFAULT_XOR_SOLVER = "cryptominisat" if cryptominisat_solvers() else DEFAULT_SOLVER
+DEFAULT_CELL_SOLVER = "gauss"
 _OUTSIDE = Parts("solver", "solvers", Backend, {}, are_classes=True)
 
 
@@ -48,6 +58,7 @@ def find_solver(spec: SolverSpec | Solver) -> Solver:
 def _built_in() -> dict[str, Solver]:
     solvers = [
         *cryptominisat_solvers(),
+        Solver(DEFAULT_CELL_SOLVER, Gauss, Gauss.abilities, punctual=True, takes_cells=True),
         Solver("pycosat", PicoSat, PicoSat.abilities),
         *pysat_solvers(),
     ]

@@ -17,6 +17,7 @@ from nporacle.oracle.worker import Worker
 
 __all__ = ["Runner"]
 
+# Conflicts: milliseconds on a small formula, and enough for most calls.
 _FIRST_SLICE = 2_000
 # Each slice restarts the search, so they grow fast enough that the last does most of the work.
 _GROWTH = 4
@@ -39,19 +40,20 @@ class Runner:
         self._literals = 0
 
     def solve(self, call: Call) -> Model | Verdict:
+        """As `Session.solve`, heeding the ledger's deadline."""
         if not self._solver.punctual:
             if self._worker is None:
                 self._worker = self._idle.pop() if self._idle else Worker(self._solver, self._session)
             budget = None if call.conflicts is None else min(call.conflicts, _LARGEST_SLICE)
             return self._worker.solve(call._replace(conflicts=budget), self._ledger)
-        clauses, xors, assumptions, conflicts = call
+        clauses, xors, assumptions, conflicts, cell = call
         self._literals += sum(map(len, clauses)) + sum(len(variables) for variables, _ in xors)
         is_risky = self._literals > _LARGE_LITERALS
         for size in _slices(conflicts):
             if is_risky and self._worker is None:
                 self._worker = Worker(self._solver, self._session)
                 self._session.close()
-            piece, start = Call(clauses, xors, assumptions, size), time.monotonic()
+            piece, start = Call(clauses, xors, assumptions, size, cell), time.monotonic()
             reply = self._worker.solve(piece, self._ledger) if self._worker else self._session.solve(piece)
             if reply is not Verdict.UNKNOWN:
                 return reply

@@ -8,7 +8,7 @@ from nporacle.errors import SolverError
 from nporacle.oracle.answers import Model, Verdict
 from nporacle.oracle.interface import Abilities, Backend
 from nporacle.oracle.verification import Verifier
-from nporacle.oracle.xor import Xor
+from nporacle.oracle.xor import Cell, Xor
 
 __all__ = ["Call", "Session", "Solver"]
 
@@ -24,6 +24,8 @@ class Solver:
     """It is not a dependency of this package, so its models are verified."""
     punctual: bool = False
     """It keeps closely to a conflict budget and does not crash, so short calls need no child process."""
+    takes_cells: bool = False
+    """Its back end has `solve_in`, and so serves many cells of one formula."""
 
 
 class Call(NamedTuple):
@@ -33,9 +35,12 @@ class Call(NamedTuple):
     xors: list[Xor]
     assumptions: list[int]
     conflicts: int | None
+    cell: Cell | None = None
 
 
 class Session:
+    """Builds its back end at the first call."""
+
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
         self._backend: Backend | None = None
@@ -49,7 +54,7 @@ class Session:
         try:
             if self._verifier:
                 self._verifier.add(call.clauses, call.xors)
-            reply = self._ask(call if self._solver.abilities.incremental else self._from_scratch(call))
+            reply = self._ask(call if self._solver.abilities.incremental or call.cell else self._from_scratch(call))
             if reply is Verdict.UNSATISFIABLE or (reply is Verdict.UNKNOWN and call.conflicts is not None):
                 return reply
             if reply is Verdict.UNKNOWN:
@@ -63,6 +68,7 @@ class Session:
             raise SolverError(f"solver {self._solver.name!r} failed: {type(error).__name__}: {error}") from error
 
     def close(self) -> None:
+        """Free the back end."""
         backend, self._backend = self._backend, None
         if backend is not None:
             backend.close()
@@ -83,4 +89,6 @@ class Session:
             add_clause(clause)
         for variables, parity in call.xors:
             self._backend.add_xor(variables, parity)
+        if call.cell:
+            return self._backend.solve_in(call.cell, call.conflicts)  # type: ignore[attr-defined]
         return self._backend.solve(call.assumptions.copy(), call.conflicts)

@@ -3,14 +3,39 @@
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from itertools import product
+from typing import NamedTuple
 
-__all__ = ["Xor", "normal_xor", "xor_clauses"]
+import numpy as np
+from numpy.typing import NDArray
+
+from nporacle.circuits import Bits
+
+__all__ = ["Cell", "Xor", "normal_xor", "xor_clauses"]
 
 Xor = tuple[list[int], bool]
 """Distinct variables, and the value of their XOR."""
 
 # A longer constraint is cut into pieces of this many variables, each 2^(n-1) clauses.
 _PIECE = 4
+
+
+class Cell(NamedTuple):
+    """XOR constraints that hold for one call, and models that the call must not give."""
+
+    number: int
+    """Calls with one number have the same rows, and each excludes all that the one before did."""
+    variables: NDArray[np.int64]
+    """Distinct, and the same in all the cells of an oracle."""
+    rows: Bits
+    """Which of `variables` each XOR has, and then its parity."""
+    excluded: list[Bits]
+    """Values of `variables`."""
+
+    def constraints(self) -> tuple[list[list[int]], list[Xor]]:
+        """The same as clauses, of which one is empty if a row is contradictory, and XOR constraints."""
+        xors = [(self.variables[row[:-1]].tolist(), bool(row[-1])) for row in self.rows]
+        clauses = [np.where(values, -self.variables, self.variables).tolist() for values in self.excluded]
+        return clauses + [[] for xor, parity in xors if parity and not xor], [xor for xor in xors if xor[0]]
 
 
 def normal_xor(literals: list[int], parity: bool) -> Xor:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import count, islice
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from nporacle.circuits import Bits, random_points
 from nporacle.formats.dimacs import Formula
 from nporacle.oracle import CleanClauses, Oracle, Oracles, Verdict
+from nporacle.oracle.xor import Cell
 
 __all__ = [
     "Cells",
@@ -24,6 +25,9 @@ __all__ = [
     "row_reduce",
     "unreported",
 ]
+
+# A larger formula goes to a solver that simplifies it first, though each cell then loads it afresh.
+_MOST_CLAUSES = 200_000
 
 Report = Callable[[str], None]
 """Is told, in a few words, what long work is at."""
@@ -88,23 +92,42 @@ class Cells:
         self._variables = np.array(projection(formula), np.int64)
         self.width = len(self._variables)
         """The number of variables that are hashed."""
+        self._numbers = count()
+        self._oracle = None if formula.xors or len(formula.clauses) > _MOST_CLAUSES else oracles.open_for_cells()
+        if self._oracle is not None:
+            self._oracle.new_variables(formula.variables)
+            self._oracle.add_clauses(self._formula.clauses)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        pass
+        if self._oracle is not None:
+            self._oracle.close()
 
     def models(self, level: int, most: int | None = None) -> list[Bits]:
         """The models of a cell of `level` XORs, or any `most` of them, in an order that is not the solver's."""
-        rows = row_reduce(random_hash(self._rng, level, self.width))
-        if rows is None:
-            return []
+        rows = random_hash(self._rng, level, self.width)
+        found = self._in_own_oracle(rows, most) if self._oracle is None else self._in_shared(self._oracle, rows, most)
+        return sorted(found, key=np.ndarray.tobytes)
+
+    def _in_shared(self, oracle: Oracle, rows: Bits, most: int | None) -> list[Bits]:
+        cell = Cell(next(self._numbers), self._variables, rows, [])
+        while len(cell.excluded) != most:
+            answer = oracle.solve(purpose="sample", conflicts=self._conflicts, cell=cell)
+            if answer.verdict is Verdict.UNKNOWN:
+                raise OutOfReach
+            if answer.model is None:
+                break
+            cell.excluded.append(answer.model.values(self._variables))
+        return cell.excluded
+
+    def _in_own_oracle(self, rows: Bits, most: int | None) -> list[Bits]:
+        reduced = row_reduce(rows)
         with load(self._formula, self._oracles, hashed=True) as oracle:
-            for row in rows:
+            for row in np.eye(1, self.width + 1, self.width, np.bool_) if reduced is None else reduced:
                 oracle.add_xor(self._variables[row[:-1]].tolist(), bool(row[-1]))
-            found = islice(models(oracle, self._variables.tolist(), "sample", (), self._conflicts), most)
-            return sorted(found, key=np.ndarray.tobytes)
+            return list(islice(models(oracle, self._variables.tolist(), "sample", (), self._conflicts), most))
 
 
 def models(
