@@ -19,7 +19,7 @@ from nporacle.oracle.replay import Replay, replay
 
 _NOTES = {
     DEFAULT_CELL_SOLVER: "default for hash cells",
-    DEFAULT_XOR_SOLVER: "default for XOR",
+    DEFAULT_XOR_SOLVER: "default for other XORs",
     DEFAULT_SOLVER: "default",
 }
 # For each query: far above a typical one, so that a slow solver shows without holding up the rest.

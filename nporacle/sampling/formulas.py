@@ -13,7 +13,7 @@ import numpy as np
 from nporacle.circuits import Bits
 from nporacle.formats.dimacs import Formula
 from nporacle.oracle import Oracles
-from nporacle.sampling.cells import Cells, Report, cleaned, unreported
+from nporacle.sampling.cells import Cells, Report, cleaned, list_models, unreported
 from nporacle.sampling.counting import first_small_cell
 from nporacle.sampling.hashing import HashSampler, check_tolerance
 
@@ -21,10 +21,12 @@ __all__ = ["sample_models"]
 
 # A pilot count averages a few cells that hold a few models. It only sets the level, on which no guarantee rests.
 _PILOT_CELLS, _PILOT_MODELS = 8, 4
+# So few models are listed sooner than the pilot would count them.
+_ALWAYS_LISTED = 64
 # The mean size of a cell is aimed at this. Smaller ones are mostly empty, and larger ones slow to list.
 _MEAN_CELL = 1.2
 # A sample from a cell of its own takes about as long as listing this many models.
-_LISTED_PER_SAMPLE = 4
+_LISTED_PER_SAMPLE = 2
 # T, for pools.
 _LARGEST_CELL = 256
 # A pilot stops at a cell of under T/2 models. By Cantelli's inequality, such cells hold over 0.8 T on average with
@@ -52,13 +54,22 @@ def sample_models(
     """
     check_tolerance(tolerance)
     formula, affordable = cleaned(formula), min(_LISTED_PER_SAMPLE * count, _MOST_LISTED)
+    if (listed := list_models(formula, oracles, _ALWAYS_LISTED)) is not None:
+        return rng.choice(listed, count) if len(listed) else listed
     with Cells(formula, oracles, rng) as cells:
         log2_count = _pilot(cells, report)
-        if log2_count <= math.log2(affordable) and len(listed := cells.models(0, 2 * affordable)) < 2 * affordable:
-            return rng.choice(np.array(listed), count) if listed else np.zeros((0, cells.width), np.bool_)
+        if (
+            log2_count <= math.log2(affordable)
+            and (listed := list_models(formula, oracles, 2 * affordable)) is not None
+        ):
+            return rng.choice(listed, count)
         level = max(round(log2_count - math.log2(_MEAN_CELL)), 0)
         slack = (1 + tolerance) * (1 - _DROPPED) - 1
-        if not independent and slack > 0 and _LARGEST_CELL / slack < _LISTED_PER_SAMPLE * count * (1 + 1 / tolerance):
+        if (
+            not independent
+            and slack > 0
+            and _LARGEST_CELL / slack < 2 * _LISTED_PER_SAMPLE * count * (1 + 1 / tolerance)
+        ):
             guess = max(level - _LARGEST_CELL.bit_length() + 3, 1)
             level = max(
                 first_small_cell(formula, oracles, rng, _LARGEST_CELL // 2, guess, report)[0]

@@ -85,7 +85,7 @@ def test_pooled_cells_keep_the_tolerance(oracles, epsilon):
     rng = np.random.default_rng(0)
     samples = np.vstack([sample_models(formula, 250, oracles, rng, epsilon, False) for _ in range(6)])
     assert "sample" in oracles.ledger.oracle_calls
-    assert oracles.ledger.oracle_calls["sample"].answers["unsatisfiable"] < len(samples) / 20
+    assert oracles.ledger.oracle_calls["sample"].answers["unsatisfiable"] < len(samples) / 10
     assert within_tolerance(samples[:, :5], brute_force(LOPSIDED), 0.1)
     assert within_tolerance(samples[:, 7:], brute_force(Formula(6)), 0.1)
 

@@ -1,5 +1,7 @@
 """Learning a clause from a conflict, and forgetting clauses."""
 
+from functools import partial
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
@@ -28,7 +30,10 @@ from nporacle.oracle.gauss.state import (
 from nporacle.runtime.kernels import kernel
 
 # The factor by which older conflicts count less towards a variable's activity.
-_DECAY = 0.99
+_DECAY = 0.997
+# Dense XORs put most of their variables in every conflict, which says little of them, so it counts for less.
+_HASHED_WEIGHT = 0.4
+# Activities are scaled down when one passes this, long before a float would overflow.
 _RESCALE = 1e100
 
 
@@ -90,7 +95,7 @@ def learn(s: State, reason: int) -> bool:
 
 @inner
 def _bump(s: State, variable: int) -> None:
-    s.activity[variable] += s.activity[-1]
+    s.activity[variable] += s.activity[-1] * (_HASHED_WEIGHT if s.columns[variable] >= 0 else 1.0)
     if s.activity[variable] > _RESCALE:
         for other in range(len(s.activity)):
             s.activity[other] /= _RESCALE
@@ -142,7 +147,7 @@ def _assert(s: State, size: int, is_local: bool) -> None:
     assign(s, s.learned[0], clause)
 
 
-@kernel
+@partial(kernel, no_cpython_wrapper=True)
 def forget(s: State, most: int, keeps_local: bool) -> None:
     """Keep the clauses that are reasons, and the `most` others with the fewest levels; of equals, the latest."""
     arena, limit, spare = s.arena, 0, most

@@ -38,7 +38,7 @@ _CARRIED = 1000
 # Those from dense XORs are long and seldom of use again, so few are kept at first, and this many more at each sweep.
 _FIRST_LEARNED, _MORE_LEARNED = 200, 20
 # Conflicts before the first restart, and the growth of that interval.
-_RESTART, _RESTART_GROWTH = 100, 1.5
+_RESTART, _RESTART_GROWTH = 100, 2
 
 
 @kernel

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from nporacle.runtime.kernels import kernel
 
-inner = partial(kernel, forceinline=True)
+inner = partial(kernel, forceinline=True, no_cpython_wrapper=True)
 """For a kernel that others call: to pass it the state's many arrays would cost more than its work."""
 
 Integers = NDArray[np.int32]
