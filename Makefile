@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 .PHONY: demo test notebooks lint
 
 demo: $(VENV)/has-package
-	$(BIN)/nporacle learn examples/alu.bench
+	$(BIN)/nporacle learn examples/mystery.bench
 
 test: $(VENV)/has-test
 	$(BIN)/pytest -q -n 2

@@ -172,7 +172,6 @@ def other_words(found: Findings) -> Iterator[Solved]:
 
 def _with_order(found: Findings, code: Code) -> Iterator[Solved]:
     """The operands and formula of a word that is no polynomial."""
-    code = tuple(bit & ~1 for bit in code)
     if not found.is_open(code):
         return
     found.source.encourage()
@@ -185,6 +184,7 @@ def _with_order(found: Findings, code: Code) -> Iterator[Solved]:
         yield from found.explain(code, _operands(found, [effects]))
         if not found.is_open(code):
             return
+    code = tuple(bit & ~1 for bit in code)
     doubled = often_doubled(found.probe, code, found.hinted)
     # A top bit that is seldom set is a carry flag, which reads better apart.
     is_carry = found.probe.uniform(UNIFORM_POINTS).labels[:, code[-1] >> 1].mean() < _CARRY_RATE

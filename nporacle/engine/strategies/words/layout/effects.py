@@ -37,7 +37,7 @@ def deepened(probe: Probe, code: Code, others: Sequence[int]) -> Code:
     A chain cannot see a bit of low degree, nor tell apart two that differ by one. A bit belongs if more inputs then
     have exactly twice the effect of another.
     """
-    if not others or (degree := bit_degree(probe, code)) is None:
+    if not others or (degree := bit_degree(probe, code)) is None or degree == Degree(1, True):
         return code
     trials = _trials(degree)
     supports = (probe.gradient(trials) ^ probe.uniform(trials).labels).max(axis=1)
