@@ -78,8 +78,10 @@ def rtl_agrees(result, target: Circuit, folder: Path) -> bool:
         npo.read_circuit(folder / "rtl.blif"),
         varied_points(np.random.default_rng(0), 65536, len(target.inputs)),
     )
-    ours = built.simulate(points[:, [target.input_names.index(name) for name in built.input_names]])
-    return bool((ours == target.simulate(points)[:, [target.output_names.index(n) for n in built.output_names]]).all())
+    inputs = [target.input_names.index(name.lstrip("\\")) for name in built.input_names]
+    outputs = [target.output_names.index(name.lstrip("\\")) for name in built.output_names]
+    is_whole = len(outputs) == len(target.outputs)
+    return is_whole and bool((built.simulate(points[:, inputs]) == target.simulate(points)[:, outputs]).all())
 
 
 def netlists(data: Path, names: list[str], seed: int):

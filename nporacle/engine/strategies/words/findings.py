@@ -10,7 +10,7 @@ from nporacle.engine.strategies.words.christening import Christener
 from nporacle.engine.strategies.words.claiming import claim
 from nporacle.engine.strategies.words.formulas.explainer import Explainer
 from nporacle.engine.strategies.words.formulas.polynomial import expand, unshifted
-from nporacle.engine.strategies.words.formulas.quantities import operands_of
+from nporacle.engine.strategies.words.formulas.quantities import operands_of, steer
 from nporacle.engine.strategies.words.formulas.question import Question
 from nporacle.engine.strategies.words.layout.hints import buses, is_anonymous, partition
 from nporacle.engine.strategies.words.layout.linking import Effects
@@ -21,12 +21,13 @@ from nporacle.engine.strategy import Solved
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.base import Learned, Status
 from nporacle.teachers.interface import Accepted
-from nporacle.words import Operand, Word, circuit_of
+from nporacle.words import Expression, Operand, Word, circuit_of
 
 __all__ = ["Findings"]
 
 # Counterexamples that one formula may take: a constant can need one for each bit.
 _MOST_ROUNDS = 40
+_MOST_STEERED = 12
 
 
 class Findings:
@@ -135,6 +136,12 @@ class Findings:
         word = claim(expression, code, self.probe.pool(question.layout), available)
         return word if word is not None and (not question.is_rough or word.width + 1 >= len(own & available)) else None
 
+    def _keep_long_carries(self, value: Expression, width: int) -> None:
+        """Ask where the value is about to carry into its top bits. A word that differs by a constant shows there."""
+        targets = [(top << width - 2) + step for top in (0, 1, 2, 4) for step in (-1, 0)]
+        points = steer(value, self.probe.random(len(targets)), np.array(targets, object), self.probe.rng)
+        self.source.kept += self.probe.ask(points)
+
     def _straightened(self, code: Code, operands: Sequence[Operand]) -> tuple[Code, Sequence[Operand]]:
         """The operands and polarities in which a polynomial is shortest, or which known words have used."""
         used = {frozenset(leaf.inputs): Operand(leaf.bits) for w in self.known for leaf in operands_of(w.expression)}
@@ -145,6 +152,9 @@ class Findings:
         if (expression := Explainer([], self._workspace.context.oracles).answer(question)) is None:
             return code, operands
         expression = regrouped(expression)
+        value, shift = unshifted(expression)
+        if len(operands_of(value)) <= _MOST_STEERED:
+            self._keep_long_carries(value, len(code) + shift)
         expression = repolarised(expression, code) if is_negated and not self.buses else expression
         if (word := claim(expression, code, question.pool, {bit >> 1 for bit in code})) is None:
             return code, operands

@@ -88,6 +88,12 @@ def _chains(found: Findings, count: int, dimension: int, degrees: Sequence[int])
 
 def _polynomials(found: Findings, codes: Sequence[Code]) -> Iterator[Solved]:
     """The evidence of every word is gathered first, since one can settle what another leaves open."""
+    # A word can be written with another that is as wide or wider, or that has fewer inputs.
+    if len(codes) > 1:
+        supports = (found.probe.gradient(4) ^ found.probe.uniform(4).labels).max(axis=1)
+        codes = sorted(
+            codes, key=lambda code: (supports[:, [bit >> 1 for bit in code]].any(axis=1).sum() // 8, -len(code))
+        )
     evidence = [polynomial_effects(found.probe, code, found.hinted) for code in codes if found.open]
     found.evidence += [effects for each in evidence for effects in each]
     for code, own in zip(codes, evidence, strict=False):
