@@ -2,12 +2,11 @@
 
 python benchmarks/halving.py speed [CAP] | reach [LADDER...] | solvers | teachers | minterm
 python benchmarks/halving.py files DATA      DATA holds sets/halving.txt
+python benchmarks/halving.py locks DATA      DATA holds locked/dac12/c880_enc10.bench and its kin
 """
 
-import _thread
 import os
 import sys
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
@@ -16,6 +15,7 @@ import numpy as np
 
 import nporacle as npo
 from nporacle.families import concepts
+from nporacle.families.least_circuits import least_circuit
 
 SEEDS = 10
 Family = Callable[[np.random.Generator], npo.Circuit]
@@ -26,7 +26,7 @@ def dnf(inputs: int, terms: int) -> tuple[str, Family, str]:
 
 
 def circuit(inputs: int, gates: int) -> tuple[str, Family, str]:
-    return f"{gates} gates, {inputs} inputs", lambda rng: concepts.circuit(rng, inputs, gates), f"circuit:{gates}"
+    return f"{gates} gates, {inputs} inputs", lambda rng: least_circuit(rng, inputs, gates), f"circuit:{gates}"
 
 
 def row(*cells: object) -> None:
@@ -39,26 +39,11 @@ def header(*titles: str) -> None:
 
 
 def run(target: npo.Circuit | Path, cap: float, **options: object) -> tuple[npo.Result, float]:
-    start, finished = sum(os.times()[:4]), threading.Event()
-
-    def watch() -> None:
-        while not finished.wait(0.5):
-            if sum(os.times()[:4]) - start > cap:
-                return _thread.interrupt_main()
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        result = npo.learn(target, **{"learner": "halving", **options})
-    except npo.Interrupted as stop:
-        result = stop.result
-        if sum(os.times()[:4]) - start <= cap:
-            raise
-    finally:
-        finished.set()
-    return result, sum(os.times()[:4]) - start
+    start = sum(os.times()[:4])
+    return npo.learn(target, **{"learner": "halving", "cpu_timeout": cap, **options}), sum(os.times()[:4]) - start
 
 
-def medians(case: tuple[str, Family, str], cap: float, seeds: int = SEEDS, **options: object) -> list[str]:
+def medians(case: tuple[str, Family, str | None], cap: float, seeds: int = SEEDS, **options: object) -> list[str]:
     """Runs proved, then seconds, NP queries and equivalence queries.
 
     Once over half the seeds hit the cap, the median is at least the least of those, so the rest are skipped.
@@ -153,11 +138,21 @@ def files(data: str) -> None:
         row(name, spec, result.status, f"{seconds:.1f}", asked.equivalence, result.bounds["equivalence"], asked.np)
 
 
+def locks(data: str) -> None:
+    header("File", "Proved", "Seconds", "NP queries", "Equivalence queries")
+    folder = Path(data, "locked")
+    original = npo.read_circuit(folder / "original" / "c880.bench")
+    for name in ("c880_enc10", "c880_enc25"):
+        sketch = folder / "dac12" / f"{name}.bench"
+        row(name, *medians((name, lambda rng: original, None), 120, sketch=sketch, sampler="hashing"))
+
+
 if __name__ == "__main__":
-    commands = {command.__name__: command for command in (speed, reach, solvers, teachers, minterm, files)}
+    commands = {command.__name__: command for command in (speed, reach, solvers, teachers, minterm, files, locks)}
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
         sys.exit(__doc__)
     npo.learn("a & b", learner="halving")  # compiles the kernels before any clock starts
     npo.learn("a & b", learner="halving", concept_class="circuit")
     npo.learn("a & b", learner="halving", sampler="walk")
+    npo.learn("a & b", learner="halving", listing=False)
     commands[sys.argv[1]](*sys.argv[2:])

@@ -23,6 +23,7 @@ import numpy as np
 import nporacle as npo
 from nporacle.encodings import Example, GrowingSpace, Universal, VersionSpace, parse_class
 from nporacle.families import concepts
+from nporacle.families.registry import make_member
 from nporacle.formats.dimacs import Formula, read_dimacs
 from nporacle.ledger import Ledger
 from nporacle.oracle import Oracles
@@ -31,8 +32,11 @@ from nporacle.sampling.counting import count_models
 from nporacle.sampling.formulas import sample_models
 from nporacle.sampling.samplers import SAMPLERS
 
-SAMPLES = 1000
-CAP = 10
+SAMPLES, BATCH = 200, 20
+# No batch is begun after PATIENCE seconds, and a run is killed at CAP.
+PATIENCE, CAP = 4, 10
+# Under a limit on processor time the clock moves in steps of this.
+TICK = 0.004
 
 
 def timed(job: Callable[[], Any]) -> tuple[float, Any] | None:
@@ -53,26 +57,31 @@ def timed(job: Callable[[], Any]) -> tuple[float, Any] | None:
     return reader.recv() if reader.poll() else None
 
 
-def loaded(module: str, kind: str, formula: Formula) -> Any:
-    peer = getattr(import_module(module), kind)()
+def loaded(module: str, kind: str, formula: Formula, **options: int) -> Any:
+    peer = getattr(import_module(module), kind)(**options)
     for clause in [*formula.clauses, [formula.variables, -formula.variables]]:
         peer.add_clause(clause)
     return peer
 
 
-def unigen(formula: Formula) -> None:
-    loaded("pyunigen", "Sampler", formula).sample(num=SAMPLES, sampling_set=projection(formula))
+def unigen(formula: Formula) -> int:
+    """In batches that reuse its first count, since it slows down within one long call."""
+    known, drawn, start = {}, 0, time.process_time()
+    while drawn < SAMPLES and time.process_time() - start < PATIENCE:
+        sampler = loaded("pyunigen", "Sampler", formula, seed=drawn + 1)
+        cells, hashes, samples = sampler.sample(num=BATCH, sampling_set=projection(formula), **known)
+        known, drawn = {"cell_hash_count": (cells, hashes)}, drawn + len(samples)
+    return drawn
 
 
-def cmsgen(formula: Formula) -> None:
+def cmsgen(formula: Formula) -> int:
     solver = loaded("pycmsgen", "Solver", formula)
-    for _ in range(SAMPLES):
-        solver.solve()
+    return sum(solver.solve()[0] for _ in range(SAMPLES))
 
 
-def ours(formula: Formula, epsilon: float) -> None:
+def ours(formula: Formula, independent: bool) -> int:
     with Oracles(None, Ledger()) as oracles:
-        sample_models(formula, SAMPLES, oracles, np.random.default_rng(0), epsilon)
+        return len(sample_models(formula, SAMPLES, oracles, np.random.default_rng(0), independent=independent))
 
 
 def version_spaces(oracles: Oracles) -> Iterator[tuple[str, VersionSpace]]:
@@ -81,7 +90,7 @@ def version_spaces(oracles: Oracles) -> Iterator[tuple[str, VersionSpace]]:
     for spec, target in (
         ("dnf:3", concepts.dnf(rng, 8, 3, 4)),
         ("dnf:3", concepts.dnf(rng, 12, 3, 4)),
-        ("circuit:4", concepts.circuit(rng, 5, 4)),
+        ("circuit:4", make_member("circuit", {"inputs": 5, "gates": 4}, 0)),
         ("tree:5", concepts.tree(rng, 8, 5)),
     ):
         examples = counterexamples(target, spec)
@@ -105,9 +114,11 @@ def rate_table(titles: list[str], rows: Iterator[tuple[str, list[Callable[[], An
     print("| Samples a second |", " | ".join(titles), "|\n|---" + "|--:" * len(titles) + "|")
     ratios = []
     for name, jobs in rows:
-        seconds = [CAP if (run := timed(job)) is None else run[0] for job in jobs]
-        ratios.append([seconds[0] / taken for taken in seconds])
-        print(f"| {name} |", " | ".join(f"{'< ' * (s == CAP)}{SAMPLES / s:,.0f}" for s in seconds), "|", flush=True)
+        runs = [timed(job) for job in jobs]
+        rates = [SAMPLES / CAP if run is None else run[1] / max(run[0], TICK) for run in runs]
+        ratios.append([rate / rates[0] for rate in rates])
+        cells = (f"{'< ' * (run is None)}{rate:,.0f}" for run, rate in zip(runs, rates, strict=True))
+        print(f"| {name} |", " | ".join(cells), "|", flush=True)
     means = (f"{geometric_mean(column):.3g}" for column in zip(*ratios, strict=True))
     print("| Over UniGen, geometric mean |", " | ".join(means), "|\n")
 
@@ -116,15 +127,16 @@ def sample(data: str | None = None) -> None:
     def on_formula(formula: Formula) -> list[Callable[[], Any]]:
         return [
             partial(unigen, formula),
-            partial(ours, formula, 16),
-            partial(ours, formula, 1),
+            partial(ours, formula, True),
+            partial(ours, formula, False),
             partial(cmsgen, formula),
         ]
 
-    def default(space: VersionSpace) -> None:
-        SAMPLERS.find("auto")(space, np.random.default_rng(0), 1).draw(SAMPLES, 0.002)
+    def default(space: VersionSpace) -> int:
+        return len(SAMPLERS.find("auto")(space, np.random.default_rng(0), 1).draw(SAMPLES, 0.002))
 
-    titles = ["UniGen, ε = 16", "Hashing, ε = 16", "Hashing, ε = 1", "CMSGen, no guarantee"]
+    titles = ["UniGen, ε = 16", "Independent, ε = 1", "Pooled, ε = 1", "CMSGen, no guarantee"]
+    ours(Formula(20), True)  # compiles the kernels before any clock starts
     with Oracles(None, Ledger()) as oracles:
         spaces = list(version_spaces(oracles))
         rate_table([*titles, "`auto`"], ((name, [*on_formula(s.formula()), partial(default, s)]) for name, s in spaces))

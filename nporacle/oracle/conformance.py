@@ -18,7 +18,9 @@ from nporacle.oracle.registry import SolverSpec, find_solver
 __all__ = ["CheckResult", "add_pigeonhole", "check_solver"]
 
 _PURPOSE = "conformance"
+# Every check is easy, so a solver that takes this long has hung.
 _CHECK_SECONDS = 60
+# The deadline that is tested, and how late a loaded machine may make it.
 _DEADLINE_SECONDS = 0.2
 _ALLOWED_OVERRUN_SECONDS = 2
 # Out of reach of any solver that works by resolution.
@@ -27,6 +29,8 @@ _HARD_HOLES = 14
 
 @dataclass(frozen=True)
 class CheckResult:
+    """`failure` is None if the check passed."""
+
     name: str
     failure: str | None
 
@@ -38,6 +42,7 @@ class _Failure(Exception):
 def check_solver(spec: SolverSpec, seed: int = 0, sequences: int = 40) -> Iterator[CheckResult]:
     """Run the checks that apply to a solver, each against an answer known independently."""
     solver = find_solver(spec)
+    solver.warm_up()
     checks: dict[str, Callable[[Oracles], None]] = {
         "edge cases": _edge_cases,
         "random sequences": partial(_random_sequences, seed, sequences),

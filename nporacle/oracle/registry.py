@@ -58,7 +58,7 @@ def find_solver(spec: SolverSpec | Solver) -> Solver:
 def _built_in() -> dict[str, Solver]:
     solvers = [
         *cryptominisat_solvers(),
-        Solver(DEFAULT_CELL_SOLVER, Gauss, Gauss.abilities, punctual=True, takes_cells=True),
+        Solver(DEFAULT_CELL_SOLVER, Gauss, Gauss.abilities, punctual=True, takes_cells=True, warm_up=Gauss.warm_up),
         Solver("pycosat", PicoSat, PicoSat.abilities),
         *pysat_solvers(),
     ]

@@ -123,6 +123,7 @@ class _Lane:
 
     def __init__(self, solver: Solver) -> None:
         self.solver = solver
+        solver.warm_up()
         self._child: Fork | None = None
 
     def ask(self, call: Call, timeout: float) -> _Reply:

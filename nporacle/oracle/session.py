@@ -26,6 +26,8 @@ class Solver:
     """It keeps closely to a conflict budget and does not crash, so short calls need no child process."""
     takes_cells: bool = False
     """Its back end has `solve_in`, and so serves many cells of one formula."""
+    warm_up: Callable[[], None] = lambda: None
+    """Compiles what its first call would. Whatever times it, or runs it in children, calls this first."""
 
 
 class Call(NamedTuple):

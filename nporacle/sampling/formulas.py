@@ -26,7 +26,7 @@ _ALWAYS_LISTED = 64
 # The mean size of a cell is aimed at this. Smaller ones are mostly empty, and larger ones slow to list.
 _MEAN_CELL = 1.2
 # A sample from a cell of its own takes about as long as listing this many models.
-_LISTED_PER_SAMPLE = 2
+_LISTED_PER_SAMPLE = 4
 # T, for pools.
 _LARGEST_CELL = 256
 # A pilot stops at a cell of under T/2 models. By Cantelli's inequality, such cells hold over 0.8 T on average with
@@ -65,11 +65,7 @@ def sample_models(
             return rng.choice(listed, count)
         level = max(round(log2_count - math.log2(_MEAN_CELL)), 0)
         slack = (1 + tolerance) * (1 - _DROPPED) - 1
-        if (
-            not independent
-            and slack > 0
-            and _LARGEST_CELL / slack < 2 * _LISTED_PER_SAMPLE * count * (1 + 1 / tolerance)
-        ):
+        if not independent and slack > 0 and _LARGEST_CELL / slack < _LISTED_PER_SAMPLE * count * (1 + 1 / tolerance):
             guess = max(level - _LARGEST_CELL.bit_length() + 3, 1)
             level = max(
                 first_small_cell(formula, oracles, rng, _LARGEST_CELL // 2, guess, report)[0]

@@ -29,6 +29,13 @@ class Gauss(Backend):
         self._number = -1
         self._excluded, self._known = np.zeros((0, 0), np.uint64), 0
 
+    @classmethod
+    def warm_up(cls) -> None:
+        """Compile the kernels, or load them."""
+        solver = cls()
+        solver.add_clause([1])
+        solver.solve([], None)
+
     def add_clause(self, literals: list[int]) -> None:
         self._clauses.append(literals)
 

@@ -18,6 +18,7 @@ from nporacle.oracle.gauss.state import (
     NONE,
     ORIGINAL,
     ROW,
+    SHARED,
     SIZE,
     TRAIL,
     UNITS,
@@ -142,6 +143,7 @@ def _assert(s: State, size: int, is_local: bool) -> None:
     s.arena[clause + SIZE], s.arena[clause + GLUE], s.arena[clause + IS_LOCAL] = size, glue, is_local
     s.counts[ARENA] += LITERALS + size
     s.counts[LEARNED] += 1
+    s.counts[SHARED] += not is_local
     backtrack(s, s.levels[s.learned[1] >> 1])
     watch(s, clause)
     assign(s, s.learned[0], clause)

@@ -17,6 +17,7 @@ from nporacle.oracle.gauss.state import (
     PROPAGATED,
     ROW,
     ROWS,
+    SHARED,
     SIZE,
     TRAIL,
     UNITS,
@@ -33,8 +34,8 @@ from nporacle.runtime.kernels import kernel
 SATISFIABLE, UNSATISFIABLE, UNKNOWN, FULL = range(4)
 """`FULL` asks for a larger arena."""
 
-# Learned clauses that are kept from cell to cell.
-_CARRIED = 1000
+# Learned clauses that are kept from cell to cell: at least the first figure, and one in so many of all that could be.
+_CARRIED, _CARRIED_SHARE, _MOST_CARRIED = 1_000, 2, 20_000
 # Those from dense XORs are long and seldom of use again, so few are kept at first, and this many more at each sweep.
 _FIRST_LEARNED, _MORE_LEARNED = 200, 20
 # Conflicts before the first restart, and the growth of that interval.
@@ -63,12 +64,12 @@ def enter(s: State, rows: Bits) -> None:
     """Leave the last cell, with all that rested on it, for this one."""
     backtrack(s, np.int32(0))
     if s.counts[LEARNED]:
-        forget(s, np.int64(_CARRIED), np.bool_(False))
+        forget(s, min(_CARRIED + s.counts[SHARED] // _CARRIED_SHARE, _MOST_CARRIED), np.bool_(False))
     for index in range(s.counts[UNITS]):
         _require(s, s.units[index])
     if propagate_clauses(s) != NONE:
         s.counts[IS_REFUTED] = 1
-    s.counts[UNITS], s.counts[ROWS], s.counts[MOST_LEARNED] = 0, len(rows), s.counts[LEARNED] + _FIRST_LEARNED
+    s.counts[UNITS], s.counts[ROWS], s.counts[MOST_LEARNED] = 0, len(rows), s.counts[LEARNED] * 3 // 2 + _FIRST_LEARNED
     for row in range(len(rows)):
         s.basics[row] = -1
         for word in range(len(s.truths)):
