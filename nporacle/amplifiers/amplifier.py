@@ -9,6 +9,7 @@ from nporacle.errors import UsageError
 
 __all__ = ["MAX_VOTES", "Amplifier"]
 
+# Each vote is a copy of a concept in the hypothesis, so more would not fit in memory.
 MAX_VOTES = 100_000
 
 

@@ -18,6 +18,7 @@ from nporacle.words import Word, describe
 
 __all__ = ["RECORD_FORMAT", "Interrupted", "OutputResult", "Result"]
 
+# It changes only if a field is removed or changes its meaning.
 RECORD_FORMAT = 1
 # Details that the record gives once, and not for each output.
 _OF_THE_RUN = ("parameters", "words", "key", "determined")

@@ -24,5 +24,6 @@ def load(folder: str | PathLike[str]) -> "pandas.DataFrame":
 
 
 def require_extra(*modules: str) -> None:
+    """Refuse, with the command that installs them, if any of these is missing."""
     if missing := [module for module in modules if find_spec(module) is None]:
         raise UsageError(f"this command needs {', '.join(missing)}: pip install 'nporacle[bench]'")

@@ -23,8 +23,11 @@ from nporacle.errors import NporacleError, UsageError
 
 __all__ = ["connect", "run_pending"]
 
+# A scheduler that is there answers well within this.
 _CONNECT_SECONDS = 10
+# Runs submitted ahead, so that no thread waits for the driver.
 _RUNS_PER_THREAD, _LEAST_WINDOW = 4, 16
+# Counting the threads is a call to the scheduler.
 _SUBMISSIONS_BETWEEN_COUNTS = 64
 # Dask keeps a history of its tasks, which would otherwise grow in the driver for a hundred thousand of them.
 _LOCAL_SETTINGS = {

@@ -86,7 +86,9 @@ class Job:
         kind = str(self.options["concept_class"]).partition(":")[0].partition(",")[0].lower()
         spec = f"{kind}:2" if kind in CLASSES else None
         inputs = _WIDE if spec is None and self.sketch is None and len(self.target.inputs) > 16 else _NARROW
-        options = {key: self.options[key] for key in ("learner", "teacher", "sampler") if key in self.options}
+        options: dict[str, Any] = {
+            key: self.options[key] for key in ("learner", "teacher", "sampler") if key in self.options
+        }
         options |= {"solver": DEFAULT} if self.options["solver"] is not None else {}
         if (way := (spec, inputs, *options.values())) not in done:
             done.add(way)

@@ -102,7 +102,7 @@ class Plan:
             parts = {"learner": entrant.name, "teacher": teacher, **entrant.options}
             code += filter(None, (self._fingerprint(kind, parts[kind]) for kind in _FINDERS if kind in parts))
             spec = spec if takes_class or entrant.concept_class else None
-            options = {"learner": entrant.name, "concept_class": spec, "teacher": teacher, "seed": seed}
+            options: dict[str, Any] = {"learner": entrant.name, "concept_class": spec, "teacher": teacher, "seed": seed}
             # Solvers that the suite lists count as named, the default among them too.
             options |= {"solver": solver if "solvers" in block.model_fields_set else None, **entrant.options}
             options |= {} if block.cpu_timeout is None else {"cpu_timeout": block.cpu_timeout}

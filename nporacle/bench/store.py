@@ -18,6 +18,7 @@ FINISHED = ("proved", "exact-in-class", "approximate", "no-concept")
 FAILURES = ("crash", "memory", "timeout")
 
 _FILE = "results.sqlite"
+# How long to wait for another process, which may be writing a plan of a million runs.
 _BUSY_SECONDS = 600
 _SCHEMA = f"""
     BEGIN;
@@ -28,10 +29,13 @@ _SCHEMA = f"""
     PRAGMA user_version = {STORE_FORMAT};
     COMMIT;
 """
+# Runs read at a time; the database is locked only meanwhile.
 _PAGE = 256
 
 
 class Entry(NamedTuple):
+    """A run of the plan: how it is named, and what came of it."""
+
     case: dict[str, Any]
     result: dict[str, Any]
     """Its outcome is `pending` if the run has not ended."""

@@ -92,7 +92,8 @@ class Entrant(_Table):
 
 def _entrants(value: object) -> list[Any]:
     """One for each combination of the values that a learner's table lists."""
-    entrants = []
+    entrants: list[Any] = []
+    table: Any
     for table in ({"name": given} if isinstance(given, str) else given for given in _listed(value)):
         swept = (
             {key: values for key, values in table.items() if _is_sweep(table, key)} if isinstance(table, dict) else {}

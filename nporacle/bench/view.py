@@ -50,7 +50,7 @@ class View:
                 shown = [
                     f"{name}={values[name]}" for name in apart if name not in (axis, *self.series) and name in values
                 ]
-                found.setdefault(row["group"] if is_default else ", ".join([block, *shown]), []).append(row)
+                found.setdefault(row["group"] if is_default else ", ".join([str(block), *shown]), []).append(row)
         return found
 
     def axis_of(self, rows: Sequence[Row]) -> str | None:

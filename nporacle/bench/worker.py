@@ -16,6 +16,7 @@ from nporacle.runtime.child import Program
 __all__ = ["Servers", "perform"]
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# A second death on the same run is taken to be no accident.
 _ATTEMPTS = 2
 
 

@@ -6,6 +6,7 @@ __all__ = ["biases"]
 
 
 def biases(text: str | None) -> list[float] | None:
+    """The value of `--bias`: one chance for every input, or one each."""
     try:
         return None if text is None else [float(part) for part in text.split(",")]
     except ValueError:

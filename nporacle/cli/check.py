@@ -15,6 +15,7 @@ from nporacle.ledger import BudgetSpent, Ledger
 from nporacle.oracle import Oracles
 from nporacle.proving.miter import find_difference
 
+# Exit statuses.
 _DIFFERENT = 1
 _UNDECIDED = 3
 _LATCHES = "Latches were cut: their next states were compared, but not their initial values, clocks or resets."

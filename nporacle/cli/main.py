@@ -22,6 +22,7 @@ _BAD_INPUT, _UNDECIDED, _INTERNAL_ERROR = 2, 3, os.EX_SOFTWARE
 
 
 def main() -> None:
+    """Run the command that `sys.argv` names, and exit with its status."""
     # Importing and compiling make many long-lived objects, which the default setting scans again and again.
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     app = typer.Typer(

@@ -17,6 +17,7 @@ from nporacle.runtime.files import check_writable, write_atomically
 from nporacle.spectra.summary import Summary
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+# More panels than this are too small to read.
 _MOST_PLOTS = 8
 
 

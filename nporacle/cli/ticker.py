@@ -6,6 +6,7 @@ from nporacle.ledger import Ledger
 
 __all__ = ["TickingLedger"]
 
+# A shorter run needs no sign of life.
 _FIRST_SECONDS = 2
 # The gap between lines grows with the run, so that a night's log stays short.
 _LEAST_GAP_SECONDS, _GAP_SHARE = 5, 0.1

@@ -9,6 +9,8 @@ __all__ = ["ClauseLog"]
 
 
 class ClauseLog:
+    """A `ClauseSink` that keeps what it is given."""
+
     def __init__(self, oracles: Oracles) -> None:
         self._oracles = oracles
         self._variables = 0

@@ -11,11 +11,14 @@ from nporacle.words import Word
 
 __all__ = ["ConceptClass", "Encoding", "SizedClass"]
 
+# Far above what any learner reaches; it keeps a typing slip from taking all memory.
 MAX_SIZE = 4096
 
 
 @dataclass(frozen=True)
 class Encoding:
+    """What `ConceptClass.encode` builds."""
+
     value: Signal | Sequence[Signal]
     """U(r, x): the concept's value, or one value for each output of a multi-output class."""
     valid: Signal

@@ -22,7 +22,7 @@ class Folding:
     def include(self, circuit: Circuit, inputs: Sequence[Signal], outputs: Sequence[int]) -> list[Signal]:
         """Build these outputs inside `circuit`, on its signals `inputs`."""
         first, gates, copies = self._first_gate, self._program.gates.copy(), [0, *inputs]
-        roots, aliases = self._program.outputs[list(outputs)], np.arange(0, 2 * (first + len(gates)), 2, np.int32)
+        roots, aliases = self._program.outputs[list(outputs)], np.arange(0, 2 * (first + len(gates)), 2, dtype=np.int32)
         drivers, is_used = np.array(copies, np.int32), np.zeros(len(aliases), np.bool_)
         aliases[:first] = np.where(drivers < 2, drivers, aliases[:first])
         _fold(gates, roots, aliases, is_used)

@@ -17,12 +17,15 @@ from nporacle.runtime.kernels import allocating_kernel
 
 __all__ = ["computable", "least_circuit"]
 
+# Functions of five inputs are too many to tabulate.
 _CORE_INPUTS = 4
 # For a core of so many inputs, the most gates that any function needs (Knuth, TAOCP 7.1.2).
 _MOST_GATES = {2: 1, 3: 4, 4: 7}
 _VARIABLES = (0xAAAA, 0xCCCC, 0xF0F0, 0xFF00)
 # The five gates that give 0 on (0, 0), up to which all others are negations: AND, two inhibitions, OR and XOR.
 _KINDS = 5
+# Those that pass their first fan-in unchanged for one value of the second: AND, OR and XOR.
+_JOINING = (0, 3, 4)
 
 
 def least_circuit(rng: np.random.Generator, inputs: int, gates: int) -> Circuit:
@@ -49,7 +52,7 @@ def least_circuit(rng: np.random.Generator, inputs: int, gates: int) -> Circuit:
             left, right, kind = steps[wire - core]
             signals[wire] = _gate(target, kind, signals[left], signals[right])
         for guest in guests[wire]:
-            signals[wire] = _gate(target, int(rng.integers(_KINDS)), signals[wire], signals[guest])
+            signals[wire] = _gate(target, int(rng.choice(_JOINING)), signals[wire], signals[guest])
     target.add_output(signals[core + size - 1] ^ int(rng.integers(2)))
     return target
 

@@ -19,6 +19,7 @@ def equivalence_bound(universal: Universal) -> int:
 
 
 def learn(context: Context, outputs: Outputs, parameters: NoParameters) -> Iterator[Learned]:
+    """Offer a consistent concept, and add its counterexample, until one is accepted."""
     with context.growing_space() as growing:
         while (description := growing.find()) is not None:
             universal = growing.space.universal

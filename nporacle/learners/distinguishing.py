@@ -35,6 +35,7 @@ class _AnyDifference:
 
 
 def learn(context: Context, outputs: Outputs, parameters: NoParameters) -> Iterator[Learned]:
+    """Ask until the consistent concepts are one function."""
     return question(context, outputs, _AnyDifference, membership_bound)
 
 

@@ -32,6 +32,7 @@ def equivalence_bound(descriptions: int) -> int:
 
 
 def learn(context: Context, outputs: Outputs, parameters: NoParameters) -> Iterator[Learned]:
+    """Offer the majority of the listed space, and keep the members that fit its counterexample."""
     if context.teacher.inputs > MAX_INPUTS:
         raise UsageError(
             f"exact-halving tabulates its hypotheses, so it takes at most {MAX_INPUTS} inputs; use halving"

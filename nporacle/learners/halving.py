@@ -22,6 +22,7 @@ __all__ = ["LEARNER"]
 
 
 def learn(context: Context, outputs: Outputs, parameters: Parameters) -> Iterator[Learned]:
+    """Sample, vote and ask, in each size of the class until its version space is empty."""
     with context.growing_space() as growing:
         plan = Plan(context, outputs, growing, parameters)
         while True:

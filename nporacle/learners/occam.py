@@ -19,20 +19,25 @@ from nporacle.teachers.interface import Approximation
 
 __all__ = ["LEARNER", "Parameters", "example_bound"]
 
+# A gigabyte, since each bit is held as a byte.
 _MOST_EXAMPLE_BITS = 1 << 30
 
 
 @dataclass(frozen=True)
 class Parameters:
+    """The error allowed, and the chance of passing it."""
+
     epsilon: Annotated[float, Field(gt=0, lt=1)] = 0.05
     delta: Annotated[float, Field(gt=0, lt=1)] = 0.05
 
 
 def example_bound(descriptions: int, epsilon: float, delta: float) -> int:
+    """So many examples leave no concept with more error, except with probability δ."""
     return math.ceil((math.log(descriptions) - math.log(delta)) / epsilon)
 
 
 def learn(context: Context, outputs: Outputs, parameters: Parameters) -> Iterator[Learned]:
+    """Draw the examples that the class needs, and find a concept that fits them all."""
     points, labels = context.teacher.examples(0)
     with context.growing_space() as growing:
         while (description := growing.find()) is not None:

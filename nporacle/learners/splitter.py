@@ -115,6 +115,8 @@ class _EvenSplit:
 
 
 def learn(context: Context, outputs: Outputs, parameters: Parameters) -> Iterator[Learned]:
+    """Ask the most even split of a committee, until the consistent concepts are one function."""
+
     def start(space: VersionSpace) -> Questioner:
         concept_class = space.universal.concept_class
         if (

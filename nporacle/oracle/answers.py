@@ -13,6 +13,8 @@ __all__ = ["Answer", "Model", "Verdict"]
 
 
 class Verdict(Enum):
+    """UNKNOWN means that a budget ran out, and says nothing of the formula."""
+
     SATISFIABLE = "satisfiable"
     UNSATISFIABLE = "unsatisfiable"
     UNKNOWN = "unknown"

@@ -83,6 +83,8 @@ class Transcript:
 
 @dataclass(frozen=True)
 class Query:
+    """A dumped file, read back."""
+
     plain: Formula
     """As any solver reads the file."""
     native: Formula

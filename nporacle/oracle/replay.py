@@ -26,11 +26,14 @@ from nporacle.runtime.child import Crashed, Fork, ready
 __all__ = ["Replay", "Score", "replay"]
 
 _SAT, _UNSAT = Verdict.SATISFIABLE.value, Verdict.UNSATISFIABLE.value
+# The system's waits overflow not far above this.
 _LONGEST_TIMEOUT = 1e6
 
 
 @dataclass
 class Score:
+    """How one solver did on all the queries."""
+
     solver: str
     outcomes: Counter[str] = field(default_factory=Counter)
     """Of satisfiable, unsatisfiable, timeout, failed (a crash or a false model) and disputed."""
@@ -43,6 +46,8 @@ class Score:
 
 @dataclass
 class Replay:
+    """The scores, the best first, and every answer that failed or was disputed."""
+
     scores: list[Score]
     """Best first. A solver with a fault comes after those with none."""
     queries: int = 0

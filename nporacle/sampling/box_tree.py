@@ -19,7 +19,9 @@ from nporacle.sampling.terms import Masks, TermProblem
 
 __all__ = ["WHOLE", "BoxTree", "falls_in", "root_box", "split_heavy", "splittable"]
 
+# The pivot of a box that has not been split.
 WHOLE = -1
+# Milliseconds of work, between looks at the deadline.
 _SPLITS_PER_CALL = 1 << 10
 
 
@@ -52,6 +54,7 @@ def root_box(problem: TermProblem, tables: Tables, capacity: int) -> BoxTree:
 
 
 def splittable(tree: BoxTree, size: int) -> Bits:
+    """Which boxes are whole, hold some formula, and could be tightened."""
     return (tree.pivot[:size] == WHOLE) & ~tree.is_final[:size] & (tree.log_size[:size] > -np.inf)
 
 

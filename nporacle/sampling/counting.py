@@ -24,6 +24,8 @@ _SLOW = "; so many long XORs are slow to solve, and a `c ind` line with fewer va
 
 @dataclass(frozen=True)
 class Count:
+    """A number of models, and whether they were all listed."""
+
     count: int
     exact: bool
 

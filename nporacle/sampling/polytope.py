@@ -8,7 +8,9 @@ __all__ = ["PolytopeWalk"]
 
 Reals = NDArray[np.float64]
 
+# Enough that those left by a cut still span the polytope.
 _WALKERS_PER_DIMENSION = 12
+# Moves that separate the copies made after a cut, and moves that spread the walkers from a single ball.
 _STEPS = 24
 _FIRST_STEPS_PER_DIMENSION = 12
 

@@ -16,14 +16,19 @@ from nporacle.sampling.screening import Screen
 
 __all__ = ["RejectionSampler"]
 
+# Words: 16 MB, and as much again while they are doubled.
 _MOST_PREFIXES = 1 << 21
 # Prefixes times gates. It keeps a draw that fails to a fraction of a second.
 _MOST_WORK = 1 << 32
+# Past this many trials, longer prefixes cost less than more trials.
 _TRIALS_PER_PREFIX = 16
+# Trials made at once: a megabyte for each word of a description.
 _BATCH = 1 << 17
 
 
 class RejectionSampler:
+    """Follows a version space, and keeps its prefixes from draw to draw."""
+
     def __init__(self, space: VersionSpace, rng: np.random.Generator) -> None:
         self._space, self._rng = space, rng
         self._screen = Screen(space)

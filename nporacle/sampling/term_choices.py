@@ -17,6 +17,8 @@ _COUNTED = 256
 
 
 class Tables(NamedTuple):
+    """Counts that depend on the class alone."""
+
     subsets: NDArray[np.float64]
     """At [n, w], the number of sets of at most w out of n things."""
     term_widths: NDArray[np.float64]
@@ -26,6 +28,7 @@ class Tables(NamedTuple):
 
 
 def make_tables(problem: TermProblem) -> Tables:
+    """For the problem's inputs, width and terms."""
     subsets = np.array([[math.comb(n, w) for w in range(65)] for n in range(65)], np.float64).cumsum(axis=1)
     signs = 1 if problem.monotone else 2
     terms = np.cumsum([float(math.comb(problem.inputs, w) * signs**w) for w in range(problem.width + 1)])
@@ -48,6 +51,7 @@ def _forced(problem: TermProblem, anchor: np.uint64, allowed: np.uint64) -> tupl
 
 @allocating_kernel
 def is_clean(problem: TermProblem, anchor: np.uint64, literals: np.uint64) -> bool:
+    """Whether the term excludes every negative example."""
     for negative in problem.negatives:  # noqa: SIM110
         if not (anchor ^ negative) & literals:
             return False

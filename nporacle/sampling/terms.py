@@ -13,6 +13,7 @@ __all__ = ["Masks", "TermProblem", "describe_terms", "has_terms", "term_problem"
 Masks = NDArray[np.uint64]
 """Sets of inputs, with input `i` in bit `i`."""
 
+# A term is a machine word, and a box holds one for each term.
 _MOST_INPUTS = 64
 _MOST_TERMS = 64
 
@@ -29,12 +30,14 @@ class TermProblem(NamedTuple):
 
 
 def has_terms(space: VersionSpace) -> bool:
+    """Whether `term_problem` applies."""
     concept_class = space.universal.concept_class
     is_small = 0 < space.universal.inputs <= _MOST_INPUTS
     return type(concept_class) in (DNF, CNF) and is_small and _dnf(space).size <= _MOST_TERMS
 
 
 def term_problem(space: VersionSpace) -> TermProblem:
+    """A CNF's problem is that of its dual DNF."""
     dnf, inputs = _dnf(space), space.universal.inputs
     is_dual = isinstance(space.universal.concept_class, CNF)
     points = np.array([example.point for example in space.examples], np.bool_).reshape(-1, inputs) ^ is_dual

@@ -19,6 +19,7 @@ def bit_count(word: np.uint64) -> int:
 
 @allocating_kernel
 def lowest_bit(word: np.uint64) -> np.uint64:
+    """The word with only its lowest set bit."""
     return word & (~word + np.uint64(1))
 
 
@@ -30,6 +31,7 @@ def random_word(rng: np.random.Generator) -> np.uint64:
 
 @allocating_kernel
 def random_subset(among: np.uint64, size: int, rng: np.random.Generator) -> np.uint64:
+    """Uniform among the subsets of that size."""
     subset, left = np.uint64(0), bit_count(among)
     while size:
         if rng.random() * left < size:

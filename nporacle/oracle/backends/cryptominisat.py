@@ -20,6 +20,7 @@ __all__ = ["CryptoMiniSat", "cryptominisat_solvers"]
 _OPTIONS = {"sls": "0", "lucky": "0", "polar": "false"}
 _FIRST_WITH_OPTIONS = (5, 18)
 _INTERRUPT_LINE = b"c \n"
+# More than any pipe holds, so one read empties it.
 _PIPE_BYTES = 1 << 20
 # The handler of Ctrl-C and standard output are the whole process's, so threads take turns.
 _TURN = threading.Lock()
@@ -36,6 +37,8 @@ def cryptominisat_solvers() -> list[Solver]:
 
 
 class CryptoMiniSat(Backend):
+    """Through pycryptosat."""
+
     abilities = Abilities(incremental=True, xor=True, conflict_budget=True)
 
     def __init__(self) -> None:

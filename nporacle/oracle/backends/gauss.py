@@ -95,7 +95,7 @@ def _load(clauses: list[list[int]], hashed: np.ndarray) -> State:
         values=np.zeros(2 * count, np.int8),
         levels=integers(count),
         reasons=integers(count),
-        phases=np.arange(1, 2 * count, 2, np.int32),
+        phases=np.arange(1, 2 * count, 2, dtype=np.int32),
         trail=integers(count),
         starts=integers(count + 2),
         implied=pairs[:, ::-1].ravel()[order],

@@ -9,6 +9,7 @@ from nporacle.oracle.interface import Abilities, Backend
 
 __all__ = ["Ipasir", "load_library"]
 
+# What `ipasir_solve` returns.
 _SATISFIABLE, _UNSATISFIABLE = 10, 20
 _HANDLE, _LITERAL = ctypes.c_void_p, ctypes.c_int32
 _SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
@@ -39,6 +40,8 @@ def load_library(name: str) -> ctypes.CDLL:
 
 
 class Ipasir(Backend):
+    """One solver of a loaded library."""
+
     abilities = Abilities(incremental=True)
 
     def __init__(self, library: ctypes.CDLL) -> None:

@@ -9,6 +9,8 @@ __all__ = ["PicoSat"]
 
 
 class PicoSat(Backend):
+    """Through pycosat, which solves each formula from scratch."""
+
     def __init__(self) -> None:
         self._clauses: list[list[int]] = []
 

@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from nporacle.oracle.gauss.propagation import watch
 from nporacle.oracle.gauss.state import (
@@ -27,6 +26,7 @@ from nporacle.oracle.gauss.state import (
     backtrack,
     inner,
     sift_up,
+    trailing_zeros,
 )
 from nporacle.runtime.kernels import kernel
 

@@ -1,7 +1,6 @@
 """What the clauses and the XORs imply. Each routine returns `NONE`, or the reason that is in conflict."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from nporacle.oracle.gauss.state import (
     BINARY,
@@ -18,6 +17,7 @@ from nporacle.oracle.gauss.state import (
     State,
     assign,
     inner,
+    trailing_zeros,
 )
 
 
@@ -120,7 +120,7 @@ def _pivot(s: State, row: int, word: int, bit: np.uint64) -> None:
 
 
 @inner
-def _parity(s: State, row: int) -> int:
+def _parity(s: State, row: int) -> np.int64:
     """Of the row's true columns."""
     total = np.uint64(0)
     for word in range(len(s.truths)):

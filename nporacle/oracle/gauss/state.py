@@ -1,15 +1,18 @@
 """The solver's arrays, and the trail of assignments. Variable v has the literals 2v and, negated, 2v + 1."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
 from nporacle.runtime.kernels import kernel
 
 inner = partial(kernel, forceinline=True, no_cpython_wrapper=True)
 """For a kernel that others call: to pass it the state's many arrays would cost more than its work."""
+
+trailing_zeros: Any = numbers.trailing_zeros
 
 Integers = NDArray[np.int32]
 Words = NDArray[np.uint64]
@@ -23,7 +26,7 @@ SHARED = 12
 SIZE, GLUE, IS_LOCAL, NEXT, BLOCKER, LITERALS = 0, 1, 2, 3, 5, 7
 # A reason is a clause's place, one of these, or BINARY minus the other literal of a binary clause.
 # Plain integers would each have the kernels that they are passed to compiled once more.
-NONE, ROW, BINARY = np.int64(-1), np.int64(-2), np.int64(-3)
+NONE, ROW, BINARY = cast(list[int], list(np.array([-1, -2, -3], np.int64)))
 
 
 class State(NamedTuple):
