@@ -37,7 +37,7 @@ def is_worth_writing(word: Word, is_datapath: bool) -> bool:
         return False
     widest = max((operand.width for operand in operands), default=0)
     if is_datapath or any(isinstance(node, Reference) for node in every):
-        return word.width == 1 or _reads_data(word.expression, 2) or not operands
+        return word.width == 1 or _reads_data(word.expression, 2) or len(operations) < 3
     if word.width == 1:
         is_ordered = any(node.operator in ("<", "<=", ">", ">=") for node in operations)
         is_relation = sum(operand.width >= _WIDE_FOR_FLAGS for operand in operands) > 1

@@ -9,7 +9,7 @@ import numpy as np
 from nporacle.engine.strategies.words.formulas.conditions import condition
 from nporacle.engine.strategies.words.formulas.cubes import LEAST_CUBE, cube_around, cube_condition, touched
 from nporacle.engine.strategies.words.formulas.fitting import fit_nearby
-from nporacle.engine.strategies.words.formulas.idioms import idioms
+from nporacle.engine.strategies.words.formulas.idioms import idioms, shifted
 from nporacle.engine.strategies.words.formulas.polynomial import factored
 from nporacle.engine.strategies.words.formulas.question import RARE, Answerer, Question
 from nporacle.engine.strategies.words.formulas.ranges import UNKNOWN, Evidence, find_range
@@ -18,7 +18,7 @@ from nporacle.words import Constant, Expression, Operand, apply
 
 __all__ = ["in_pieces"]
 
-_MOST_PIECES, _MOST_OPERANDS = 6, 12
+_MOST_PIECES, _MOST_OPERANDS, _MOST_SHIFTED = 6, 12, 4
 _NEIGHBOURHOODS, _LEAST_WITNESSES = 3, 8
 # Two formulas can agree by chance, so an exception need show at only this share of its region's points.
 _VISIBLE = 0.2
@@ -50,6 +50,8 @@ def _piece(question: Question, operands: Sequence[Operand], sample: Sample, leas
         return max(((int((~sample.wrong(code, each)).sum()), each) for each in candidates), key=lambda entry: entry[0])
 
     right, found = best([*idioms(operands, len(code)), Constant(Counter(sample.values(code)).most_common(1)[0][0])])
+    if 5 * right < 2 * len(sample) and len(operands) <= _MOST_SHIFTED:
+        right, found = best([found, *shifted(operands)])
     if 5 * right < 2 * len(sample):
         starts = sample.points[:_NEIGHBOURHOODS]
         nearby = (each for point in starts for each in fit_nearby(question.probe, code, operands, point))
