@@ -55,7 +55,7 @@ class Programs(SizedClass):
 
     def encode(self, circuit: Circuit, x: Sequence[Signal]) -> Encoding:
         operands = [[x[position] for position in word] + [FALSE] * (self._width - len(word)) for word in self.ports[0]]
-        outputs, rules = [FALSE] * self.outputs, []
+        outputs, rules = [FALSE] * self.outputs, list[Signal]()
         for word in self.ports[1]:
             steps: list[_Step] = []
             for _ in range(self.size):

@@ -3,8 +3,10 @@
 from nporacle.engine.strategies.automaton import Automata
 from nporacle.engine.strategies.care_set import CareSetCovers
 from nporacle.engine.strategies.cover import Covers
-from nporacle.engine.strategies.diagram import CheapestFirst, Diagrams
+from nporacle.engine.strategies.diagram import CheapestFirst, Diagrams, NarrowDiagrams
 from nporacle.engine.strategies.juntas import Juntas
+from nporacle.engine.strategies.parities import Parities
+from nporacle.engine.strategies.rectification import Rectification
 from nporacle.engine.strategies.table import Table
 from nporacle.engine.strategies.words.stages import EARLY, LATE
 from nporacle.engine.strategy import Stage
@@ -15,15 +17,19 @@ __all__ = ["default_schedule"]
 def default_schedule(inputs: int) -> list[Stage]:
     """Diagrams sometimes start afresh, since one run can settle in a poor order."""
     resume, afresh, linear = Diagrams(), Diagrams(resumes=False), Diagrams(resumes=False, reordering="linear")
+    # A long thin diagram takes queries that grow with the square of the inputs. Easy outputs gain more from sharing
+    # every answer than from other cores, so the first stages do not fork.
+    first = min((1 << 18) + 16 * inputs**2, 1 << 21)
     return [
         Stage(CareSetCovers(), 64),
         Stage(Table(), 1 << 16),
         Stage(Juntas(), 1 << 20),
         *EARLY,
         *(Stage(CheapestFirst(forks=False), 1 << bits) for bits in (12, 14, 15, 16)),
-        # A long thin diagram takes queries that grow with the square of the inputs. Easy outputs gain more from
-        # sharing every answer than from other cores.
-        Stage(Diagrams(forks=False), min((1 << 18) + 16 * inputs**2, 1 << 21)),
+        Stage(NarrowDiagrams(forks=False), first),
+        Stage(Parities(), 1 << 15),
+        Stage(Rectification(), 1 << 21),
+        Stage(Diagrams(forks=False), first),
         *LATE,
         Stage(Diagrams(resumes=False, reordering="linear", branching_share=0.8), 1 << 20),
         Stage(resume, 1 << 22),

@@ -12,7 +12,7 @@ from nporacle.diagrams.store import Full, Store
 from nporacle.ledger import Ledger
 from nporacle.synthesis.signatures import ALONE, NOTHING, OR, PART, find_cares, find_divisors, simulate
 
-__all__ = ["Resubstitution", "cost"]
+__all__ = ["Resubstitution", "SampledResubstitution", "cost"]
 
 # An XOR is one gate here and three in an AIG. At this price it never replaces a few ANDs for little.
 _XOR_COST = 2
@@ -21,10 +21,12 @@ _LARGE = 1000
 _RETRIES = 6
 _MOST_DIVISORS = 2048
 _MOST_NODES = 1 << 21
-# Work is counted in steps of a diagram operation. Visiting a gate costs this many, and a little for each other gate.
+# Steps charged to the work budget for each gate visited.
 _VISIT = 1500
 # A pass that spends this much to gain under half a percent is the last.
 _TRIAL = 4_000_000
+# Without a proof, a gate changes only if it must be true on this many of the inputs, and false on as many.
+_EVIDENCE = 6
 
 _Gate = tuple[int, int, int, int]
 
@@ -194,16 +196,10 @@ class Resubstitution:
     def _apply(self, slot: int, change: list[_Gate]) -> Edges | None:
         """Make the change if no output differs. Otherwise, a word of inputs on which one does."""
         is_fed = self._fed[self._gates[:, 3]]
-        later, edges = np.concatenate([change, self._gates[is_fed][1:]]), self._edges.copy()
-        if self._store.run(later[: len(change)], edges) < len(change):
-            raise Full
-        is_masked = edges[slot] != self._edges[slot] and not self._is_output[slot]
-        if is_masked and self._store.run(later, edges, len(change)) < len(later):
-            raise Full
-        for output in np.flatnonzero((edges != self._edges) & self._is_output)[:1]:
-            difference = self._store.xor(edges[output], self._edges[output])
-            return self._store.satisfying_words(difference, self._first - 1, self._rng)
-        old, self._fanins[slot], self._edges = self._fanins[slot], change[-1], edges
+        later = np.concatenate([change, self._gates[is_fed][1:]])
+        if (points := self._refutation(slot, later, len(change))) is not None:
+            return points
+        old, self._fanins[slot] = self._fanins[slot], change[-1]
         self._fanins += change[:-1]
         self._claim(change)
         self._is_divisor[[gate[3] for gate in change]] = True
@@ -214,6 +210,20 @@ class Resubstitution:
         self._is_divisor[dead], self._fed[dead] = False, True
         self._gates = np.concatenate([self._gates[~self._fed[self._gates[:, 3]]], later])
         simulate(later, self._values, 0, self._values.shape[1])
+        return None
+
+    def _refutation(self, slot: int, later: Edges, new: int) -> Edges | None:
+        """Bring the diagrams up to date with the `new` gates and those that they feed, unless an output differs."""
+        edges = self._edges.copy()
+        if self._store.run(later[:new], edges) < new:
+            raise Full
+        is_masked = edges[slot] != self._edges[slot] and not self._is_output[slot]
+        if is_masked and self._store.run(later, edges, new) < len(later):
+            raise Full
+        for output in np.flatnonzero((edges != self._edges) & self._is_output)[:1]:
+            difference = self._store.xor(edges[output], self._edges[output])
+            return self._store.satisfying_words(difference, self._first - 1, self._rng)
+        self._edges = edges
         return None
 
     def _claim(self, gates: list[_Gate]) -> None:
@@ -230,6 +240,36 @@ class Resubstitution:
                 if not uses[fanin] and fanin >= self._first:
                     pending.append(self._fanins[fanin])
         return pending[len(gates) :]
+
+
+class SampledResubstitution(Resubstitution):
+    """Keeps the outputs on the given inputs alone, so the simplest circuit that fits them replaces a chance fit.
+
+    Only gates that read the slot `cause` may change, or all for slot 0, and only on enough evidence.
+    """
+
+    def __init__(
+        self, circuit: Circuit, usable: list[int], inputs: Edges, cause: int, ledger: Ledger, rng: np.random.Generator
+    ) -> None:
+        super().__init__(circuit, usable, ledger, rng)
+        self._patterns, self._cause, self._is_strict = np.vstack([np.zeros_like(inputs[:1]), inputs]), cause, False
+        self._sets, self._room = np.empty((2, inputs.shape[1]), np.int64), np.empty((4, 65 + inputs.shape[1]), np.int64)
+
+    def _collapse(self) -> None:
+        self._reads_cause = [not self._cause or slot == self._cause for slot in range(len(self._edges))]
+        for a, b, _, own in self._gates.tolist():
+            self._reads_cause[own] = self._reads_cause[a >> 1] or self._reads_cause[b >> 1]
+
+    def _visit(self, slot: int) -> None:
+        if self._reads_cause[slot]:
+            self.work += _VISIT
+            find_cares(self._gates, self._values, self._is_output, slot, self._fed, self._sets)
+            evidence = np.bitwise_count(self._sets.view(np.uint64)).sum(axis=1).min()
+            if evidence >= _EVIDENCE and (change := self._proposal(slot)) is not None:
+                self._apply(slot, change)
+
+    def _refutation(self, slot: int, later: Edges, new: int) -> None:
+        return None
 
 
 def _price(gate: _Gate) -> int:

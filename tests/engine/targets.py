@@ -6,7 +6,7 @@ import nporacle as npo
 from nporacle.circuits import Circuit, random_points
 from nporacle.circuits.arithmetic import add
 from nporacle.families.algebraic import mod_of_mods
-from tests.support import DATA, ROOT
+from tests.support import DATA, ROOT, random_circuit
 
 
 def shuffled(circuit):
@@ -32,11 +32,29 @@ def multiplier(width):
 
 
 def narrow():
-    return multiplier(4)
+    return random_circuit(np.random.default_rng(0), 8, 120, 6)
+
+
+def diagrams():
+    return shuffled(random_circuit(np.random.default_rng(0), 40, 160, 8))
 
 
 def alu():
     return shuffled(npo.read_circuit(ROOT / "examples" / "alu.bench"))
+
+
+def decoder(data_bits=24, check_bits=6):
+    """Corrects one flipped bit."""
+    target, rng = Circuit(data_bits + check_bits), np.random.default_rng(0)
+    columns = rng.permutation([column for column in range(1 << check_bits) if column.bit_count() > 1])[:data_bits]
+    data, checks = target.inputs[:data_bits], target.inputs[data_bits:]
+    syndrome = [
+        target.parity([check, *(bit for bit, column in zip(data, columns, strict=True) if column >> row & 1)])
+        for row, check in enumerate(checks)
+    ]
+    for bit, column in zip(data, columns.tolist(), strict=True):
+        target.add_output(target.xor(bit, target.all_(s ^ (~column >> row & 1) for row, s in enumerate(syndrome))))
+    return shuffled(target)
 
 
 def c432():
@@ -50,11 +68,15 @@ def parity_checks():
     return target
 
 
-def wide_dnf():
+def wide_dnf(width=7, terms=30):
     rng, target = np.random.default_rng(0), Circuit(100)
-    terms = [(rng.permutation(target.inputs)[:7] ^ rng.integers(2, size=7)).tolist() for _ in range(30)]
-    target.add_output(target.any_(map(target.all_, terms)))
+    cubes = [(rng.permutation(target.inputs)[:width] ^ rng.integers(2, size=width)).tolist() for _ in range(terms)]
+    target.add_output(target.any_(map(target.all_, cubes)))
     return target
+
+
+def long_dnf():
+    return wide_dnf(8, 60)
 
 
 def modular_counters():

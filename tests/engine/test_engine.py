@@ -86,7 +86,7 @@ def test_a_box_that_contradicts_itself_is_named():
 @pytest.mark.parametrize("limits", [{"membership": 3000}, {"equivalence": 6}])
 def test_a_limit_keeps_what_was_learned(limits):
     target = multiplier(12)
-    result = npo.learn(target, max_queries=limits | {"np": 0})
+    result = npo.learn(target, max_queries=limits | {"np": 0}, schedule=[(Diagrams(), 1 << 22)])
     proved = [position for position, output in enumerate(result.outputs) if output.status == "proved"]
     assert (result.status, len(proved) > 1) == ("budget", True)
     assert agree(result.circuit, target.cone(proved))

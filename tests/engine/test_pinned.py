@@ -13,6 +13,7 @@ from tests.support import needs_data
         ("narrow", "table", 256, 0, 129),
         ("alu", "obdd", 74_020, 39, 254),
         pytest.param("c432", "obdd", 464_502, 41, 214, marks=needs_data),
+        ("decoder", "parities", 1, 1, 1),
         ("parity_checks", "obdd", 292_280, 5, 122),
         ("wide_dnf", "implicants", 2_136_815, 2, 189),
     ],

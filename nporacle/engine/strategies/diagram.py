@@ -1,5 +1,6 @@
 """A decision diagram for each output, grown and sifted."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from nporacle.engine.strategy import OutputStrategy, Solved
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.algebraic.growth import Grown, PartialDiagram, Reordering, grow
 
-__all__ = ["CheapestFirst", "Diagrams", "order_so_far"]
+__all__ = ["CheapestFirst", "Diagrams", "NarrowDiagrams", "order_so_far"]
 
 # Known points that are tried as the background of a fresh start.
 _BACKGROUNDS = 8
@@ -34,6 +35,8 @@ class Diagrams(OutputStrategy):
     reordering: Reordering = "sifting"
     branching_share: float = 0
     """Try an output only if at least this share of its diagram's nodes branch, as they do under parities."""
+    most_width: float = math.inf
+    """Leave an output once its diagram has more decisions than this for each level."""
     forks: bool = True
     name = "obdd"
 
@@ -49,7 +52,7 @@ class Diagrams(OutputStrategy):
         if not self.resumes:
             point = _sensitive_point(workspace, output, last)
             start = PartialDiagram(Diagram.constant(context.teacher.membership(point[None])[0, output]), point)
-        state = grow(context, workspace, output, budget, start, self.reordering)
+        state = grow(context, workspace, output, budget, start, self.reordering, self.most_width)
         if isinstance(state, Grown):
             return Solved(state.learned, state.diagram)
         if earlier and not self.resumes:
@@ -68,6 +71,19 @@ class CheapestFirst(Diagrams):
 
         is_worthwhile = len(workspace.context.outputs) >= _MANY_OUTPUTS
         return super().run(workspace, sorted(outputs, key=width) if is_worthwhile else [], budget)
+
+
+@dataclass(frozen=True)
+class NarrowDiagrams(Diagrams):
+    """Goes on only until one of a few outputs shows a wide diagram, which is a sign of structure worth looking for."""
+
+    most_width: float = 4
+
+    def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
+        for output in outputs:
+            yield from super().run(workspace, [output], budget)
+            if output not in workspace.signals and len(workspace.context.outputs) < _MANY_OUTPUTS:
+                return
 
 
 def order_so_far(workspace: Workspace, output: int) -> list[int]:

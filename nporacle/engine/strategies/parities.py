@@ -4,6 +4,7 @@ Flipping such an input has the effect of flipping some set of pivot inputs, alwa
 it. Each is folded into the pivots, which leaves a function of few variables, learned once for all outputs.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +14,8 @@ from nporacle.circuits import FALSE, TRUE, Bits, Circuit, Signal, all_points, ra
 from nporacle.circuits.arithmetic import shared_parities
 from nporacle.diagrams.field import Field
 from nporacle.engine.running import run_schedule
-from nporacle.engine.strategies.diagram import Diagrams
+from nporacle.engine.sensitivity import Scan, scan
+from nporacle.engine.strategies.diagram import NarrowDiagrams
 from nporacle.engine.strategy import Solved, Stage, Strategy
 from nporacle.engine.subproblem import Reduction, Refuted, Subproblem
 from nporacle.engine.workspace import Workspace
@@ -23,7 +25,7 @@ from nporacle.synthesis.separating import SeparatingCover
 __all__ = ["Parities"]
 
 # Points at which every input is flipped, and random points among which rare values are looked for.
-_BASES, _SAMPLES = 24, 4096
+_BASES, _SAMPLES = 64, 4096
 # An input passes through to an output if flipping it changes that output this often, and no other input does.
 _PASSING = 0.7
 # A value is rare below this share. Rare values show the parities best.
@@ -33,7 +35,7 @@ _RARE_POINTS, _COMMON_POINTS = 256, 128
 _MOST_PIVOTS, _PATIENCE = 10, 4
 _FEWEST_WITNESSES = 6
 _CONDITION_LITERALS = 12
-_MOST_INPUTS, _ATTEMPTS = 1024, 4
+_ATTEMPTS = 4
 
 
 @dataclass(frozen=True)
@@ -43,44 +45,47 @@ class _Folding:
 
 
 class Parities(Strategy):
-    """The budget is that of each output's diagram over the parities."""
+    """The budget is that of each output's diagram over the parities. Over a syndrome alone it is tiny."""
 
     name = "parities"
 
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
         context = workspace.context
-        if context.teacher.inputs > _MOST_INPUTS:
+        if (flips := scan(workspace, _BASES)) is None or not (
+            search := _Search(workspace, outputs, flips)
+        ).has_rare_values:
             return
         context.report(Progress(tuple(outputs), 1, "looking for parities"))
-        search = _Search(workspace, outputs)
+        search.find_rare_points()
+        # If one output is hard even so, the parities are not the whole story, and diagrams over the inputs do better.
+        schedule = [Stage(NarrowDiagrams(most_width=math.inf, forks=False), budget)]
         for _ in range(_ATTEMPTS):
             if (reduction := search.reduction()) is None:
                 return
             inner = Subproblem(workspace, reduction)
             try:
-                yield from inner.lifted(run_schedule(inner.context(outputs), [Stage(Diagrams(forks=False), budget)]))
+                yield from inner.lifted(run_schedule(inner.context(outputs), schedule))
                 return
             except Refuted as refutation:
                 search.add_neighbourhood(refutation.args[0])
 
 
 class _Search:
-    def __init__(self, workspace: Workspace, outputs: Sequence[int]) -> None:
-        self._context, self._outputs = workspace.context, list(outputs)
-        teacher, rng = self._context.teacher, self._context.rng
-        self._inputs, points = teacher.inputs, random_points(rng, _SAMPLES, teacher.inputs)
-        flips = np.eye(self._inputs + 1, self._inputs, -1, np.bool_)
-        changes = [values[1:] ^ values[0] for values in (teacher.membership(base ^ flips) for base in points[:_BASES])]
-        rates = np.mean(changes, axis=0)
+    def __init__(self, workspace: Workspace, outputs: Sequence[int], flips: Scan) -> None:
+        self._context, self._outputs, self._inputs = workspace.context, list(outputs), workspace.table.inputs
+        rates = flips.changes.mean(axis=0)
         passes = (rates > _PASSING) & (((rates > _PASSING).sum(axis=0) == 1) | (rates % 1 == 0).all(axis=0))
         self._offset = Circuit(self._inputs)
         self._offset.add_outputs(self._offset.parity((2 * np.flatnonzero(column) + 2).tolist()) for column in passes.T)
-        values = self._ask(points)
+        shares, influences = self._ask(flips.bases).mean(axis=0), np.abs(rates - passes)[:, self._outputs]
+        self.has_rare_values = bool(((np.minimum(shares, 1 - shares) < _RARE) & influences.any(axis=0)).any())
+        self._order = np.lexsort([-influences.sum(axis=1), ~passes[:, self._outputs].any(axis=1)]).tolist()
+
+    def find_rare_points(self) -> None:
+        values = self._ask(points := random_points(self._context.rng, _SAMPLES, self._inputs))
         shares = values.mean(axis=0)
         is_rare = ((values != (shares > 0.5)) & (np.minimum(shares, 1 - shares) < _RARE)).any(axis=1)
         self._tests = np.vstack([points[is_rare][:_RARE_POINTS], points[:_COMMON_POINTS]])
-        influence = np.abs(rates - passes)[:, self._outputs].sum(axis=1)
-        self._order = np.lexsort([-influence, ~passes[:, self._outputs].any(axis=1)]).tolist()
 
     def add_neighbourhood(self, point: Bits) -> None:
         """Test on a point that refuted the last reduction, and near it."""

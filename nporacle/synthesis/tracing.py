@@ -1,0 +1,115 @@
+"""Kernels that follow a signal's effect on the outputs, over a batch of inputs. Gates are rows as in signatures.py."""
+
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from nporacle.circuits import FALSE, Bits, Circuit
+from nporacle.circuits.simulation import pack
+from nporacle.runtime.kernels import kernel
+from nporacle.synthesis.signatures import simulate
+
+__all__ = ["Netlist", "flip", "novelty", "popcount", "signed_words"]
+
+_Integers = NDArray[np.int64]
+_Flags = NDArray[np.bool_]
+
+
+class Netlist(NamedTuple):
+    """A circuit as arrays. Slot 0 is false, the inputs come next, and the gates start at `first`."""
+
+    gates: _Integers
+    outputs: _Integers
+    first: int
+
+    @classmethod
+    def of(cls, circuit: Circuit) -> "Netlist":
+        program, first = circuit.compile(circuit.outputs), 1 + len(circuit.inputs)
+        gates = np.column_stack([program.gates, first + np.arange(len(program.gates))])
+        return cls(gates, program.outputs.astype(np.int64), first)
+
+    def circuit(self) -> Circuit:
+        """The inverse of `of`."""
+        circuit = Circuit(self.first - 1)
+        signals = [FALSE, *circuit.inputs]
+        for a, b, is_xor, _ in self.gates.tolist():
+            signals.append((circuit.xor if is_xor else circuit.and_)(signals[a >> 1] ^ a & 1, signals[b >> 1] ^ b & 1))
+        circuit.add_outputs(signals[output >> 1] ^ output & 1 for output in self.outputs.tolist())
+        return circuit
+
+    def values(self, inputs: _Integers) -> _Integers:
+        """A row of words for every slot."""
+        values = np.empty((self.first + len(self.gates), inputs.shape[1]), np.int64)
+        values[0], values[1 : self.first] = 0, inputs
+        simulate(self.gates, values, 0, inputs.shape[1])
+        return values
+
+    def read(self, values: _Integers) -> _Integers:
+        """The outputs' rows."""
+        return values[self.outputs >> 1] ^ -(self.outputs & 1)[:, None]
+
+
+def signed_words(rows: Bits) -> _Integers:
+    """The rows packed into columns of words, the last filled up with the first row."""
+    return pack(np.vstack([rows, rows[:1].repeat(-len(rows) % 64, axis=0)])).view(np.int64)
+
+
+@intrinsic
+def _population(typing_context: Any, word: Any) -> Any:
+    return numba.int64(numba.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@kernel
+def popcount(word: int) -> int:
+    """The bits that are set, by the processor's own instruction."""
+    return _population(word)  # type: ignore[call-arg]
+
+
+@kernel
+def flip(gates: _Integers, values: _Integers, slot: int, words: int, fed: _Flags, flipped: _Integers) -> None:
+    """Mark `slot` and what it feeds, and write into `flipped` their first words with `slot` negated."""
+    for other in range(len(fed)):
+        fed[other] = other == slot
+    for word in range(words):
+        flipped[slot, word] = ~values[slot, word]
+    for index in range(max(slot + 1 - len(fed) + len(gates), 0), len(gates)):
+        left, right, own = gates[index, 0] >> 1, gates[index, 1] >> 1, gates[index, 3]
+        if fed[left] or fed[right]:
+            fed[own] = True
+            a, b = flipped[left] if fed[left] else values[left], flipped[right] if fed[right] else values[right]
+            flip_a, flip_b, is_xor, target = (
+                -(gates[index, 0] & 1),
+                -(gates[index, 1] & 1),
+                -gates[index, 2],
+                flipped[own],
+            )
+            for word in range(words):
+                x, y = a[word] ^ flip_a, b[word] ^ flip_b
+                target[word] = (x ^ y) & is_xor | x & y & ~is_xor
+
+
+@kernel
+def novelty(gates: _Integers, values: _Integers, observed: _Integers, scores: NDArray[np.float64]) -> None:
+    """Credit each point for the rare values of a gate's fan-ins that it makes visible at an output.
+
+    `observed` starts as all ones at the outputs and zero elsewhere, and is filled in by critical path tracing.
+    """
+    words = values.shape[1]
+    for index in range(len(gates) - 1, -1, -1):
+        left, right, is_xor, seen = gates[index, 0], gates[index, 1], -gates[index, 2], observed[gates[index, 3]]
+        a, b = values[left >> 1], values[right >> 1]
+        for word in range(words):
+            observed[left >> 1, word] |= seen[word] & (is_xor | b[word] ^ -(right & 1))
+            observed[right >> 1, word] |= seen[word] & (is_xor | a[word] ^ -(left & 1))
+        for pattern in range(4):
+            count, flip_a, flip_b = 0, -(pattern & 1), -(pattern >> 1)
+            for word in range(words):
+                count += popcount(seen[word] & (a[word] ^ flip_a) & (b[word] ^ flip_b))
+            for word in range(words if count < 4 * words else 0):
+                hits = seen[word] & (a[word] ^ flip_a) & (b[word] ^ flip_b)
+                while hits:
+                    scores[64 * word + popcount(~hits & hits - 1)] += 1 / count
+                    hits &= hits - 1
