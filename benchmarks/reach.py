@@ -1,37 +1,49 @@
-"""`nporacle learn`, with no hints, on real circuits whose inputs are shuffled and renamed.
+"""`nporacle learn`, with no hints, on real circuits whose ports are shuffled and renamed. Prints CSV.
 
-Usage: python benchmarks/reach.py DATA [--timeout SECONDS] [--seed N] [FILE...]
+Usage: python benchmarks/reach.py DATA [--timeout SECONDS] [--seed N...] [FILE...]
 
-DATA holds sets/reach.txt, the default files. Each run is a process of its own, and ABC confirms its result. Sizes are
-AND gates after ABC's `strash; dc2`. Memory is the peak of the largest process.
+DATA holds sets/reach.txt, the default files. `alu:N` and `code:N` are drawn from benchmarks/structured.py. Each run is
+a process of its own, and ABC confirms its result. Sizes are AND gates after ABC's `strash; dc2`, for the outputs that
+were proved. Memory is the peak of the largest process.
 """
 
 import argparse
+import csv
 import json
 import os
 import re
 import subprocess
 import sys
 import time
+from itertools import product
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from structured import FAMILIES
 
 import nporacle as npo
 from nporacle.circuits import Circuit
 
 ABC_SECONDS = 120
+COLUMNS = "file seed outputs proved seconds cpu mb membership equivalence size original_size confirmed strategies"
 
 
 def reach_files(data: Path) -> list[str]:
     return (data / "sets" / "reach.txt").read_text().split()
 
 
+def load(data: Path, file: str) -> Circuit:
+    family, _, seed = file.partition(":")
+    if family in FAMILIES:
+        return FAMILIES[family](np.random.default_rng(int(seed)))
+    return npo.read_circuit(data / file, dont_cares="zero")
+
+
 def shuffled(circuit: Circuit, seed: int) -> Circuit:
-    copy = Circuit(len(circuit.inputs))
-    copy.add_outputs(copy.include(circuit, np.random.default_rng(seed).permutation(copy.inputs).tolist()))
+    copy, rng = Circuit(len(circuit.inputs)), np.random.default_rng(seed)
+    copy.add_outputs(rng.permutation(copy.include(circuit, rng.permutation(copy.inputs).tolist())).tolist())
     return copy
 
 
@@ -63,8 +75,7 @@ def confirmation(target: Circuit, learned: Circuit, folder: Path) -> str:
     return "collapse"
 
 
-def measure(target: Circuit, timeout: float, folder: Path) -> tuple[list[str], float | None]:
-    """A row of the table, and the ratio of sizes if every output was proved."""
+def measure(target: Circuit, timeout: float, folder: Path, confirms: bool) -> dict[str, object]:
     given, written = npo.write_circuit(target, folder / "target.blif"), folder / "learned.aig"
     command = [sys.executable, "-m", "nporacle", "learn", given, "-o", written, "--json", "--timeout", str(timeout)]
     start = time.monotonic()
@@ -73,15 +84,17 @@ def measure(target: Circuit, timeout: float, folder: Path) -> tuple[list[str], f
         usage = os.wait4(process.pid, 0)[2]
     seconds = time.monotonic() - start
     proved = [position for position, output in enumerate(record["outputs"]) if output["status"] == "proved"]
-    row = [f"{len(proved)}/{len(target.outputs)}", f"{seconds:.1f}", f"{usage.ru_utime + usage.ru_stime:.1f}"]
-    row += [f"{usage.ru_maxrss >> 10}", f"{record['queries']['membership']:,}", f"{record['queries']['equivalence']:,}"]
-    if not proved:
-        return row, None
-    part = target.cone(proved)
-    ours, theirs = size(written), size(npo.write_circuit(part, folder / "part.aig"))
-    row += [f"{record['gates']:,} / {part.gates:,}", f"{ours:,} / {theirs:,}", f"{ours / max(theirs, 1):.2f}"]
-    row.append(confirmation(part, npo.read_circuit(written), folder))
-    return row, ours / max(theirs, 1) if record["status"] == "proved" else None
+    row = {"outputs": len(target.outputs), "proved": len(proved), "seconds": f"{seconds:.1f}"}
+    row |= {"cpu": f"{usage.ru_utime + usage.ru_stime:.1f}", "mb": usage.ru_maxrss >> 10}
+    row |= {kind: record["queries"][kind] for kind in ("membership", "equivalence")}
+    row["strategies"] = " ".join(sorted({output.get("learner", "") for output in record["outputs"]})).strip()
+    if proved:
+        learned, part = npo.read_circuit(written), target.cone(proved)
+        learned = learned.cone([learned.output_names.index(name) for name in part.output_names])
+        for column, circuit in ("size", learned), ("original_size", part):
+            row[column] = size(npo.write_circuit(circuit, folder / "part.aig"))
+        row["confirmed"] = confirmation(part, learned, folder) if confirms else ""
+    return row
 
 
 def main() -> None:
@@ -89,18 +102,19 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("files", nargs="*")
     parser.add_argument("--timeout", type=float, default=60)
-    parser.add_argument("--seed", type=int, default=1, help="for the shuffle")
+    parser.add_argument("--seed", type=int, nargs="+", default=[1], help="for the shuffle")
+    parser.add_argument("--no-abc-proof", action="store_true", help="which takes minutes on codes and multipliers")
     options = parser.parse_intermixed_args()
-    files, ratios = options.files or reach_files(options.data), []
-    print("| File | Outputs | Seconds | CPU | MB | Membership | Equivalence | Gates | After dc2 | Ratio | ABC |")
-    print("|---" + "|--:" * 9 + "|---|")
-    for file in files:
+    runs, ratios = list(product(options.files or reach_files(options.data), options.seed)), []
+    (table := csv.DictWriter(sys.stdout, COLUMNS.split(), lineterminator="\n")).writeheader()
+    for file, seed in runs:
         with TemporaryDirectory() as folder:
-            target = shuffled(npo.read_circuit(options.data / file), options.seed)
-            row, ratio = measure(target, options.timeout, Path(folder))
-        ratios += [] if ratio is None else [ratio]
-        print("|", " | ".join([file, *row]), "|", flush=True)
-    print(f"\n{len(ratios)} of {len(files)} whole" + (f"; median ratio {median(ratios):.2f}" if ratios else ""))
+            target = shuffled(load(options.data, file), seed)
+            row = measure(target, options.timeout, Path(folder), not options.no_abc_proof)
+        ratios += [row["size"] / max(row["original_size"], 1)] if row["proved"] == row["outputs"] else []
+        table.writerow({"file": file, "seed": seed, **row})
+        sys.stdout.flush()
+    print(f"{len(ratios)} of {len(runs)} whole; median size ratio {median(ratios or [0]):.2f}", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -68,15 +68,15 @@ def parity_checks():
     return target
 
 
-def wide_dnf(width=7, terms=30):
-    rng, target = np.random.default_rng(0), Circuit(100)
+def wide_dnf(inputs=100, width=7, terms=30):
+    rng, target = np.random.default_rng(0), Circuit(inputs)
     cubes = [(rng.permutation(target.inputs)[:width] ^ rng.integers(2, size=width)).tolist() for _ in range(terms)]
     target.add_output(target.any_(map(target.all_, cubes)))
     return target
 
 
-def long_dnf():
-    return wide_dnf(8, 60)
+def dense_dnf():
+    return wide_dnf(48, 8, 110)
 
 
 def modular_counters():

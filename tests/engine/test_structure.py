@@ -9,7 +9,7 @@ from nporacle.circuits.arithmetic import add
 from nporacle.engine.strategies.diagram import Diagrams
 from nporacle.engine.strategies.parities import Parities
 from nporacle.engine.strategies.rectification import Rectification
-from tests.engine.targets import agree, decoder, shuffled, winners
+from tests.engine.targets import agree, decoder, multiplier, shuffled, winners
 from tests.support import random_circuit
 
 
@@ -68,8 +68,9 @@ def test_very_many_small_outputs_are_learned_together():
 
 def test_cheap_outputs_do_not_wait_for_a_hard_one():
     rng, target = np.random.default_rng(0), Circuit(64)
-    target.add_output(target.any_(target.all_(rng.permutation(target.inputs)[:4].tolist()) for _ in range(40)))
+    product = target.include(multiplier(12), target.inputs[:24])
+    target.add_output(target.and_(product[11], product[13]))
     for _ in range(50):
         target.add_output(target.parity(rng.permutation(target.inputs)[:9].tolist()))
-    result = npo.learn(target, max_queries={"membership": 100_000})
+    result = npo.learn(target, max_queries={"membership": 30_000})
     assert [output.status for output in result.outputs] == ["budget"] + ["proved"] * 50

@@ -7,7 +7,6 @@ rare cases visible, found by simulation.
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,7 +35,9 @@ _FRESH_ROUNDS = 4
 _MOST_PATCHES = 500
 # A circuit past this size has no structure that patches find, as with two-level logic.
 _GATES_PER_INPUT, _FIRST_GATES = 12, 80
-_TIDYING_WORK, _TIDYING_WORK_PER_GATE, _LAST_TIDYING_WORK, _MOST_NODES = 4_000_000, 20_000, 100_000_000, 1 << 20
+_TIDYING_WORK, _TIDYING_WORK_PER_GATE, _LAST_TIDYING_WORK = 4_000_000, 20_000, 100_000_000
+# Past this many nodes, tidying takes longer than all the rest.
+_MOST_NODES = 1 << 15
 
 
 class Stuck(Exception):
@@ -66,7 +67,7 @@ class CircuitGrowth:
     def __init__(
         self, context: Context, labels: Callable[[Bits], Bits], outputs: list[int], flips: Scan, budget: Budget
     ) -> None:
-        self._labels = labels
+        self._labels, self.is_tidy = labels, True
         self._context, self._rng, self._budget, self.outputs = context, context.rng, budget, outputs
         changes, inputs = flips.changes, context.teacher.inputs
         self._widths, self._background = changes.any(axis=0).sum(axis=0), flips.bases[changes.sum(axis=(1, 2)).argmax()]
@@ -129,16 +130,18 @@ class CircuitGrowth:
 
     def _tidy(self, work: int, patience: int) -> None:
         """Resubstitution, which keeps the function. It needs an order in which the circuit's diagrams are small."""
+        if not self.is_tidy:
+            return
         ledger, known = self._context.ledger, set(self._diagram_order)
-        order = [
-            variable for variable in depth_first_order(self.circuit) if variable not in known
-        ] + self._diagram_order
-        with suppress(Full):
-            store, roots = collapse(self.circuit, order, _MOST_NODES, ledger, reorder=True)
+        new = [variable for variable in depth_first_order(self.circuit) if variable not in known]
+        try:
+            store, roots = collapse(self.circuit, new + self._diagram_order, _MOST_NODES, ledger, reorder=True)
             self._diagram_order = sift(store.diagram(roots), ledger).order
             run = Resubstitution(self.circuit, self._diagram_order, ledger, self._rng)
             run.improve(work, patience)
             self.circuit = run.circuit.cone()
+        except Full:
+            self.is_tidy = False
         self._tidy_gates = self.circuit.gates
 
     def _charged(self, points: Bits) -> Bits:

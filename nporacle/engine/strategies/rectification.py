@@ -52,7 +52,7 @@ class Rectification(Strategy):
             if answer.approximation is not None and context.teacher.is_exact:
                 return
             yield Solved(learned := Learned.accepted(tuple(outputs), growth.circuit, answer))
-            if budget - work.left < _REGROWING_WORK:
+            if growth.is_tidy and budget - work.left < _REGROWING_WORK:
                 smallest = _smallest(context, outputs, growth.circuit)
                 yield Solved(replace(learned, circuit=smallest, reference=growth.circuit))
 
