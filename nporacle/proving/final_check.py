@@ -18,6 +18,7 @@ from nporacle.diagrams import OrderedCircuit
 from nporacle.diagrams.collapse import depth_first_order
 from nporacle.oracle import Oracles, Verdict
 from nporacle.proving.miter import miter_of, satisfy
+from nporacle.runtime.child import Crashed, Fork
 
 __all__ = ["is_proved_equal"]
 
@@ -36,7 +37,7 @@ def is_proved_equal(accepted: Circuit, changed: Circuit, oracles: Oracles) -> bo
     if len(support) <= _TABULATED_INPUTS:
         rows = 1 << len(support)
         columns = {v: ((1 << rows) - 1) // ((1 << (1 << place)) + 1) for place, v in enumerate(support)}
-        return not any(value % (1 << rows) for value in _values(miter, 0, columns, oracles))
+        return not any(value % (1 << rows) for value in _values(miter, 0, columns, oracles.ledger.check_deadline))
 
     def by_sat(conflicts: int) -> bool | None:
         found = satisfy(miter, miter.outputs, oracles, conflicts)
@@ -48,14 +49,27 @@ def is_proved_equal(accepted: Circuit, changed: Circuit, oracles: Oracles) -> bo
 
 
 def _by_diagrams(miter: Circuit, order: list[int], oracles: Oracles) -> bool | None:
+    """In a child, since a manager that is dropped early leaves its threads and their memory behind for good."""
+    child = Fork(lambda connection: connection.send(_is_always_false(miter, order)))
+    try:
+        return child.receive(oracles.ledger.check_deadline)
+    except Crashed:
+        return None
+    finally:
+        child.stop()
+
+
+def _is_always_false(miter: Circuit, order: list[int]) -> bool | None:
     manager = BCDDManager(_MOST_NODES, min(256 * len(miter.kinds), _MOST_NODES // 4), 1)
     with suppress(DDMemoryError):
         variables = dict(zip(order, map(manager.var, manager.add_vars(len(order))), strict=True))
-        return not any(value.satisfiable() for value in _values(miter, manager.false(), variables, oracles))
+        return not any(value.satisfiable() for value in _values(miter, manager.false(), variables))
     return None
 
 
-def _values(circuit: Circuit, false: Any, inputs: Mapping[int, Any], oracles: Oracles) -> list[Any]:
+def _values(
+    circuit: Circuit, false: Any, inputs: Mapping[int, Any], watch: Callable[[], None] = lambda: None
+) -> list[Any]:
     """The outputs, in any algebra that has `&`, `^` and `~`. A gate's value is dropped after its last use."""
     gates, left, right = circuit.gates_under(circuit.outputs), circuit.left, circuit.right
     values = {0: false} | {circuit.inputs[position] >> 1: value for position, value in inputs.items()}
@@ -69,7 +83,7 @@ def _values(circuit: Circuit, false: Any, inputs: Mapping[int, Any], oracles: Or
         return ~value if signal & 1 else value
 
     for node in gates:
-        oracles.ledger.check_deadline()
+        watch()
         a, b = take(left[node]), take(right[node])
         values[node] = a & b if circuit.kinds[node] is Node.AND else a ^ b
     return [take(signal) for signal in circuit.outputs]

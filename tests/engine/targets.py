@@ -68,15 +68,22 @@ def parity_checks():
     return target
 
 
-def wide_dnf(inputs=100, width=7, terms=30):
-    rng, target = np.random.default_rng(0), Circuit(inputs)
-    cubes = [(rng.permutation(target.inputs)[:width] ^ rng.integers(2, size=width)).tolist() for _ in range(terms)]
+def wide_dnf():
+    rng, target = np.random.default_rng(0), Circuit(100)
+    cubes = [(rng.permutation(target.inputs)[:7] ^ rng.integers(2, size=7)).tolist() for _ in range(30)]
     target.add_output(target.any_(map(target.all_, cubes)))
     return target
 
 
-def dense_dnf():
-    return wide_dnf(48, 8, 110)
+def dnf_beside_tables():
+    """Random tables have no structure, so rectification gives up at once."""
+    rng, target = np.random.default_rng(0), wide_dnf()
+    for _ in range(6):
+        values = rng.integers(2, size=256).tolist()
+        for select in target.inputs[:8]:
+            values = [target.mux(select, a, b) for a, b in zip(values[::2], values[1::2], strict=True)]
+        target.add_output(values[0])
+    return target
 
 
 def modular_counters():
