@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import xlogy
 
 from nporacle.circuits import Bits, Circuit, all_points
 from nporacle.circuits.arithmetic import at_least, count_true
@@ -103,4 +102,4 @@ def _scores(values: Bits) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     starts_run[:, 1:] = keys[:, 1:] != keys[:, :-1]
     place_in_run = places - np.maximum.accumulate(places * starts_run, axis=1)
     sizes = np.arange(members + 1)
-    return np.diff(xlogy(sizes, sizes))[place_in_run].sum(axis=1), place_in_run.max(axis=1) + 1
+    return np.diff(sizes * np.log(np.maximum(sizes, 1)))[place_in_run].sum(axis=1), place_in_run.max(axis=1) + 1

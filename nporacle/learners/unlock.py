@@ -59,10 +59,19 @@ class _Answers:
         """How many were asked at random."""
 
     def ask_random(self, count: int) -> None:
-        rng, start = self._context.rng, monotonic()
-        asked = self._ask(rng.random((count, self.points.shape[1])) < rng.choice(_RATES, (count, 1)))
-        if not self.random and asked and not self._context.ledger.query_cost:
-            self._hint((monotonic() - start) / asked)
+        rng, ledger = self._context.rng, self._context.ledger
+        points = rng.random((count, self.points.shape[1])) < rng.choice(_RATES, (count, 1))
+        # Two parts are timed, since the first may include the start of a device.
+        seconds = []
+        for part in [points] if self.random else np.array_split(points, 2):
+            start = monotonic()
+            asked = self._ask(part)
+            seconds.append((monotonic() - start) / asked if asked else 0)
+        if not self.random and not ledger.query_cost and min(seconds) > _ROUND_SECONDS:
+            ledger.announce(
+                f"An answer takes about {min(seconds):.2g} s, and this run treats answers as cheap. "
+                f"With --query-cost {min(seconds):.2g} it would ask far fewer."
+            )
         self.random += count
 
     def ask_around(self, point: Bits, count: int) -> None:
@@ -86,13 +95,6 @@ class _Answers:
             self.points = np.vstack([self.points, points[kept]])[-2 * _MOST_HELD :]
             self._labels = np.vstack([self._labels, labels[kept]])[-2 * _MOST_HELD :]
         return len(points)
-
-    def _hint(self, seconds: float) -> None:
-        if seconds > _ROUND_SECONDS and not self._context.may_fork:
-            self._context.ledger.announce(
-                f"An answer takes about {seconds:.2g} s, and this run treats answers as cheap. "
-                f"With --query-cost {seconds:.2g} it would ask far fewer."
-            )
 
 
 class _Unlocking:
