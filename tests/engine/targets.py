@@ -62,8 +62,9 @@ def c432():
 
 
 def parity_checks():
+    """More of them than the search for shared parities takes."""
     rng, target = np.random.default_rng(0), Circuit(48)
-    checks = [target.parity(rng.permutation(target.inputs)[:24].tolist()) for _ in range(8)]
+    checks = [target.parity(rng.permutation(target.inputs)[:24].tolist()) for _ in range(11)]
     target.add_output(target.all_(checks))
     return target
 

@@ -8,23 +8,32 @@ from tests.support import needs_data
 
 
 @pytest.mark.parametrize(
-    ("name", "winner", "membership", "equivalence", "gates"),
+    ("name", "winners", "membership", "equivalence", "gates"),
     [
-        ("narrow", "table", 256, 0, 129),
-        ("alu", "obdd", 74_020, 39, 254),
-        pytest.param("c432", "obdd", 464_502, 41, 214, marks=needs_data),
-        ("decoder", "parities", 1, 1, 1),
-        ("parity_checks", "obdd", 292_280, 5, 122),
-        ("wide_dnf", "implicants", 2_136_815, 2, 189),
+        ("narrow", "table", 256, 0, 10),
+        ("diagrams", "obdd words", 15_448, 14, 41),
+        ("alu", "words", 15_201, 2, 485),
+        pytest.param("c432", "rectification", 141_992, 9, 124, marks=needs_data),
+        ("decoder", "parities", 121_515, 52, 120),
+        ("wide_dnf", "rectification", 152_518, 1, 212),
+        ("dnf_beside_tables", "obdd implicants", 2_396_990, 9, 974),
     ],
 )
-def test_netlists(name, winner, membership, equivalence, gates):
+def test_netlists(name, winners, membership, equivalence, gates):
     target = getattr(targets, name)()
     result = npo.learn(target)
-    assert (result.status, targets.winners(result)) == ("proved", {winner})
+    assert (result.status, targets.winners(result)) == ("proved", set(winners.split()))
     assert targets.agree(result.circuit, target)
     found = result.queries.membership, result.queries.equivalence, result.circuit.gates
     assert found == pytest.approx((membership, equivalence, gates), rel=0.03)
+
+
+def test_diagrams_over_parities_win_where_plain_ones_fail():
+    target = targets.parity_checks()
+    result = npo.learn(target)
+    assert (result.status, targets.winners(result)) == ("proved", {"obdd"})
+    assert targets.agree(result.circuit, target)
+    assert result.queries.membership == pytest.approx(1, rel=0.03)
 
 
 def test_an_automaton_wins_where_diagrams_fail():
@@ -32,4 +41,4 @@ def test_an_automaton_wins_where_diagrams_fail():
     result = npo.learn(target.simulate, inputs=48, vectorized=True, checks=2048)
     assert (result.status, targets.winners(result)) == ("approximate", {"automaton"})
     assert targets.agree(result.circuit, target)
-    assert result.queries.membership == pytest.approx(4_087_895, rel=0.03)
+    assert result.queries.membership == pytest.approx(3_585_739, rel=0.03)
