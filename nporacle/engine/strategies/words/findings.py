@@ -16,18 +16,23 @@ from nporacle.engine.strategies.words.layout.hints import buses, is_anonymous, p
 from nporacle.engine.strategies.words.layout.linking import Effects
 from nporacle.engine.strategies.words.probe import Code, Sample, Source
 from nporacle.engine.strategies.words.straightening import regrouped, repolarised
-from nporacle.engine.strategies.words.worth import is_worth_writing
+from nporacle.engine.strategies.words.worth import has_small_diagram, is_worth_writing
 from nporacle.engine.strategy import Solved
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.base import Learned, Status
 from nporacle.teachers.interface import Accepted
-from nporacle.words import Expression, Operand, Word, circuit_of
+from nporacle.words import Expression, Operand, Reference, Word, circuit_of
+from nporacle.words.expression import nodes, size
 
 __all__ = ["Findings"]
 
 # Counterexamples that one formula may take: a constant can need one for each bit.
 _MOST_ROUNDS = 40
 _MOST_STEERED = 12
+_FAILURES, _PATIENCE = 7, 4
+_WIDE, _SMALLEST_SHARE = 8, 5
+# On this few inputs, a formula with pieces or unknown constants fits by chance.
+_FEW_INPUTS = 10
 
 
 class Findings:
@@ -53,7 +58,8 @@ class Findings:
         self.is_patient = False
         """Whether no other strategy had an easy time, so that long searches and long formulas are in order."""
         self._has_buses = any("[" in name for name in input_names)
-        self._failed: set[tuple[Code, tuple[Operand, ...]]] = set()
+        self._failed: set[tuple[Code, tuple[Operand, ...], bool]] = set()
+        self._failures = 0
 
     def _ask(self, points: Bits) -> Bits:
         self._workspace.context.ledger.check_deadline()
@@ -63,9 +69,20 @@ class Findings:
         """Whether the top bit, and most of the others, have no formula."""
         return code[-1] >> 1 in self.open and 2 * len({bit >> 1 for bit in code} & set(self.open)) > len(code)
 
+    def is_wide_enough(self, code: Code) -> bool:
+        """A few bits of a large target are likelier a corner of its logic, which a word would cut off from the rest."""
+        return bool(self.known or self.buses) or len(code) >= min(_WIDE, self.source.outputs / _SMALLEST_SHARE)
+
+    def is_discouraged(self) -> bool:
+        """Whether so many words have failed that the target seems to have no more."""
+        successes = sum(word.width > 1 or size(word.expression) > 2 for word in self.known)
+        return self._failures >= (_FAILURES + 2 * successes) * (_PATIENCE if self.is_patient else 1)
+
     def is_worthwhile(self, word: Word) -> bool:
         if self.is_patient and self._workspace.signals.keys().isdisjoint(word.outputs[-1:]):
             return True
+        if word.width > 1 and not self.is_wide_enough(word.bits):
+            return False
         return is_worth_writing(word, self._has_buses or any(known.width > 1 for known in self.known))
 
     def settle(self, attempt: Callable[[], list[Word]]) -> Iterator[Solved]:
@@ -77,6 +94,7 @@ class Findings:
             outputs = tuple(output for word in words for output in word.outputs)
             circuit = circuit_of(words, self.source.inputs)
             if not self._is_gain(circuit, words):
+                self._failures += 1
                 return
             answer = workspace.challenge(circuit, outputs)
             if not isinstance(answer, Accepted):
@@ -99,8 +117,11 @@ class Findings:
             return
 
     def _is_gain(self, circuit: Circuit, words: Sequence[Word]) -> bool:
-        """Outputs that are all solved change only to a circuit with no more gates of its own."""
+        """Whether the formulas have no more gates than the outputs have now, or would get from a diagram."""
         workspace, outputs = self._workspace, [output for word in words for output in word.outputs]
+        is_alone = not any(isinstance(node, Reference) for word in words for node in nodes(word.expression))
+        if is_alone and has_small_diagram(circuit, workspace.context.ledger):
+            return False
         if not workspace.signals.keys() >= set(outputs):
             return True
         shared = circuit_of(self.known, self.source.inputs).gates
@@ -111,20 +132,23 @@ class Findings:
         self, code: Code, operands: Sequence[Operand], *, is_found: bool = False, nesting: int = 2
     ) -> Iterator[Solved]:
         """Solve the word over these operands, if it has a formula. If `is_found`, its top bits may be mistaken."""
-        if is_found:
+        if is_found and not self.is_discouraged():
             code, operands = self._straightened(code, operands)
         layout = partition(operands, self.source.inputs)
 
         def attempt() -> list[Word]:
-            question = Question(self.probe, code, layout, nesting)
+            question = Question(self.probe, code, layout, nesting if self.source.inputs > _FEW_INPUTS else 0)
             # Outputs that differ only at rare points are told apart by the formula that fits all the others.
             for each in [replace(question, nesting=0, is_rough=True)] * is_found + [question]:
                 if (word := self._claimed(each)) is not None:
-                    return [word] * self.is_worthwhile(word)
-            self._failed.add((code, layout))
+                    if self.is_worthwhile(word):
+                        return [word]
+                    break
+            self._failed.add((code, layout, self.is_patient))
+            self._failures += bool(nesting)
             return []
 
-        if (code, layout) not in self._failed:
+        if (code, layout, self.is_patient) not in self._failed and not self.is_discouraged():
             yield from self.settle(attempt)
 
     def _claimed(self, question: Question) -> Word | None:

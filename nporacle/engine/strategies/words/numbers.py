@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 
 from nporacle.engine.strategies.words.findings import Findings
-from nporacle.engine.strategies.words.formulas.fitting import bit_degree
+from nporacle.engine.strategies.words.formulas.fitting import Degree, bit_degree
 from nporacle.engine.strategies.words.formulas.parities import affine_outputs
 from nporacle.engine.strategies.words.layout.alignment import aligned, often_doubled, with_low_bits
 from nporacle.engine.strategies.words.layout.carries import carry_order, lengthened, nested_order, voted_order
@@ -23,16 +23,16 @@ from nporacle.words import Operand
 
 __all__ = ["named_words", "other_words", "polynomial_words"]
 
-_SHORTEST, _MOST_RUNS, _FAILURES = 4, 6, 3
+_SHORTEST, _MOST_RUNS, _FAILURES, _MANY_OUTPUTS = 4, 6, 3, 70
 # How many cubes of which dimension, and the degrees that they show.
 _CUBES, _LARGE_CUBES = (12, 5, (1, 2, 3)), (10, 7, (3, 4, 5))
 # Single flips are asked at about this many points in all, from this few to this many base points.
 _SWAY_QUERIES, _SWAY_POINTS = 600, (6, 24)
 _PATIENT_POINTS, _MANY_POINTS = 48, 96
-_MANY_CARRIES, _MOST_CONTROLS = 5, 9
+_MANY_CARRIES, _MOST_CONTROLS, _MOST_SHORT_CHAINS = 5, 9, 6
 # Tries at holding the right inputs, at first and with patience.
 _HOLDS = (9, 24)
-_WIDEST_COUNT, _MOST_BITS = 10, 16
+_WIDEST_COUNT = 10
 _LEAST_DENSE, _CARRY_RATE = 8, 0.25
 
 
@@ -76,6 +76,9 @@ def _chains(found: Findings, count: int, dimension: int, degrees: Sequence[int])
         return []
     chains = find_chains(found.probe.cubes(count, dimension), found.open, degrees)
     codes = [code for code in chains if not affine[[bit >> 1 for bit in code]].all()]
+    # Multiplexers make short chains by the dozen, in which few bits are far from parities.
+    if len(codes) > _MOST_SHORT_CHAINS:
+        codes = [code for code in codes if (~affine[[bit >> 1 for bit in code]]).sum() >= 2 * _SHORTEST]
     if any(len(code) > 2 * _SHORTEST and not affine[[bit >> 1 for bit in code[2:6]]].any() for code in codes):
         found.source.encourage()
     taken = {bit >> 1 for code in codes for bit in code}
@@ -104,8 +107,9 @@ def _polynomials(found: Findings, codes: Sequence[Code]) -> Iterator[Solved]:
 
 def _as_polynomial(found: Findings, code: Code, evidence: Sequence[Effects]) -> Iterator[Solved]:
     operands = _operands(found, evidence)
-    # A wide word of many single bits would be no tidy formula.
-    if found.is_patient or len(code) <= _WIDEST_COUNT or sum(operand.width == 1 for operand in operands) <= _MOST_BITS:
+    # Many single bits make a formula only if it counts them.
+    is_count = len(code) <= _WIDEST_COUNT and bit_degree(found.probe, code) in (Degree(1, True), Degree(2, True))
+    if found.is_patient or is_count or sum(operand.width == 1 for operand in operands) <= 2 * _MOST_CONTROLS:
         yield from found.explain(code, operands, is_found=True)
 
 
@@ -164,7 +168,8 @@ def other_words(found: Findings) -> Iterator[Solved]:
             evidence = polynomial_effects(found.probe, code, found.hinted)
             found.evidence += evidence
             yield from _as_polynomial(found, code, evidence)
-        if before == len(found.open) and (len(code) >= _SHORTEST or flips.carries.max() >= _MANY_CARRIES):
+        is_likely = len(code) >= _SHORTEST or flips.carries.max() >= max(_MANY_CARRIES, len(found.open) / 8)
+        if before == len(found.open) and is_likely and (len(found.open) <= _MANY_OUTPUTS or found.is_wide_enough(code)):
             found.source.encourage()
             code = max(voted_order(sway(_MANY_POINTS)), code, key=len)
             yield from _with_order(found, code) if len(code) >= _SHORTEST else ()
@@ -178,7 +183,7 @@ def other_words(found: Findings) -> Iterator[Solved]:
 
 def _with_order(found: Findings, code: Code) -> Iterator[Solved]:
     """The operands and formula of a word that is no polynomial."""
-    if not found.is_open(code):
+    if not found.is_open(code) or not found.is_wide_enough(code) or found.is_discouraged():
         return
     found.source.encourage()
     code = with_low_bits(found.probe, code, found.open)

@@ -4,6 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+import numpy as np
+
+from nporacle.circuits import Bits
 from nporacle.engine.strategies.words.bits import flags, leftovers, parities
 from nporacle.engine.strategies.words.comparing import comparisons
 from nporacle.engine.strategies.words.findings import Findings
@@ -23,10 +26,12 @@ _MOST_PORTS = 2048
 _TRIAL, _TRIAL_PER_INPUT = 5000, 60
 # One formula makes more likely.
 _DATAPATH_FACTOR = 5
-# A datapath's outputs are 1 about half of the time. Such outputs must be this share of all, or this many.
-_RAREST, _BALANCED_SHARE, _BALANCED_COUNT = 1 / 8, 0.7, 24
-# A comparison has few outputs, and may seldom hold.
-_FEW_OUTPUTS, _MANY_INPUTS = 3, 16
+# A datapath's outputs are 1 about half of the time: the least rate of the rarer value, and the share of the outputs
+# that must reach it. First in the answers that the engine has anyway, then in 128 more; or in the learned circuit's.
+_FIRST_LOOK, _SECOND_LOOK, _FREE_LOOK = (0.12, 0.7), (0.25, 0.7), (0.15, 0.6)
+_MANY_BALANCED = 24
+# A comparison has few outputs, and may seldom hold. It must have this many inputs if looking is free, and if not.
+_FEW_OUTPUTS, _MANY_INPUTS = 3, (8, 24)
 
 
 @dataclass(frozen=True)
@@ -45,16 +50,25 @@ class Words(Strategy):
         context, is_new = workspace.context, self.name not in workspace.state
         if not 0 < context.teacher.inputs <= _MOST_PORTS or context.teacher.outputs > _MOST_PORTS:
             return
-        if not (bool(outputs) or is_new if self.is_last_chance else outputs and _is_promising(workspace, outputs)):
+        if not outputs and not (is_new and self.is_last_chance):
             return
-        if is_new:
-            workspace.state[self.name] = Findings(workspace)
-        found: Findings = workspace.state[self.name]
-        found.is_patient, source = self.is_last_chance and bool(outputs), found.source
+        is_patient, wanted = self.is_last_chance and bool(outputs), list(context.outputs)
+        is_likely = is_patient or _is_named(workspace) or _has_few_outputs(workspace, _MANY_INPUTS[bool(outputs)])
+        if outputs and not is_likely and not _is_balanced(workspace.labels[:, wanted], *_FIRST_LOOK):
+            return
+        found: Findings = Findings(workspace) if is_new else workspace.state[self.name]
+        found.is_patient, source = is_patient, found.source
         # Under a limit on queries, the other strategies keep half.
         source.reserve = int(min(budget, context.ledger.remaining("membership") / 2)) if outputs else budget
+        source.encourage()
+        with suppress(Spent):
+            labels = np.vstack([*found.probe.cubes(4, 5)]) if not is_likely else None
+            is_likely = labels is None or _is_balanced(labels[:, wanted], *(_SECOND_LOOK if outputs else _FREE_LOOK))
+        if not is_likely:
+            return
+        workspace.state[self.name] = found
         for search in _SEARCHES:
-            if found.open:
+            if found.open and not found.is_discouraged():
                 context.report(Progress(tuple(found.open), 1, "words"))
                 trial = (_TRIAL + _TRIAL_PER_INPUT * source.inputs) * (_DATAPATH_FACTOR if found.known else 1)
                 source.allow(budget if found.is_patient else trial)
@@ -62,12 +76,16 @@ class Words(Strategy):
                     yield from search(found)
 
 
-def _is_promising(workspace: Workspace, outputs: Sequence[int]) -> bool:
-    """Judged by the names, and by the few answers that every strategy starts from."""
+def _is_named(workspace: Workspace) -> bool:
     context = workspace.context
-    if sum(len(bus) for bus in buses(context.input_names) if len(bus) > 3) >= context.teacher.inputs / 2:
-        return True
-    if len(outputs) <= _FEW_OUTPUTS and context.teacher.inputs >= _MANY_INPUTS:
-        return True
-    balanced = (abs(workspace.labels[:, list(outputs)].mean(axis=0) - 0.5) <= 0.5 - _RAREST).sum()
-    return bool(balanced >= max(min(_BALANCED_SHARE * len(outputs), _BALANCED_COUNT), _FEW_OUTPUTS))
+    return 2 * sum(len(bus) for bus in buses(context.input_names) if len(bus) > 3) >= context.teacher.inputs
+
+
+def _has_few_outputs(workspace: Workspace, least_inputs: int) -> bool:
+    return len(workspace.context.outputs) <= _FEW_OUTPUTS and workspace.context.teacher.inputs >= least_inputs
+
+
+def _is_balanced(labels: Bits, rarest: float, share: float) -> bool:
+    """Whether this share of the outputs, or a great many, take their rarer value at least so often."""
+    balanced = (abs(labels.mean(axis=0) - 0.5) <= 0.5 - rarest).sum()
+    return bool(balanced >= max(min(share * labels.shape[1], _MANY_BALANCED), _FEW_OUTPUTS))

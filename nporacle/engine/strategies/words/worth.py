@@ -1,10 +1,14 @@
 """Whether a formula says more than gates would. Any small function is some polynomial, or some list of cases."""
 
+from nporacle.circuits import Circuit
+from nporacle.diagrams.collapse import collapse, depth_first_order
+from nporacle.diagrams.store import Full
 from nporacle.engine.strategies.words.formulas.merging import multipliers
+from nporacle.ledger import Ledger
 from nporacle.words import Constant, Expression, Operand, Operation, Reference, Word
 from nporacle.words.expression import CONDITIONS, nodes
 
-__all__ = ["is_worth_writing"]
+__all__ = ["has_small_diagram", "is_worth_writing"]
 
 _MOST_OPERATIONS, _MOST_FLAG_OPERATIONS, _MOST_CONSTANTS = 120, 30, 16
 # Single bits that a sum may hold, such as a carry-in. A count holds more, and nothing else.
@@ -12,6 +16,8 @@ _FEW_BITS = 4
 # The inputs that a number and a flag must read, and the width that one of their operands must have.
 _LEAST_INPUTS, _LEAST_FLAG_INPUTS = 5, 8
 _WIDE, _WIDE_FOR_FLAGS = 3, 4
+# The formulas that are compared with their diagram, the room that it gets, and what a node of it costs at most.
+_FEW_GATES, _MANY_GATES, _NODES_PER_GATE, _GATES_PER_DECISION = 6, 2000, 32, 3
 
 
 def is_worth_writing(word: Word, is_datapath: bool) -> bool:
@@ -36,6 +42,8 @@ def is_worth_writing(word: Word, is_datapath: bool) -> bool:
     if len({node for node in every if isinstance(node, Constant)}) > _MOST_CONSTANTS:
         return False
     widest = max((operand.width for operand in operands), default=0)
+    if word.width == 1 and bits and not any(isinstance(node, Reference) for node in every) and widest == 1:
+        return False
     if is_datapath or any(isinstance(node, Reference) for node in every):
         return word.width == 1 or _reads_data(word.expression, 2) or len(operations) < 3
     if word.width == 1:
@@ -46,6 +54,17 @@ def is_worth_writing(word: Word, is_datapath: bool) -> bool:
     return (
         word.width >= _WIDE and len(inputs) >= _LEAST_INPUTS - is_sum and _reads_data(word.expression, _WIDE - is_sum)
     )
+
+
+def has_small_diagram(circuit: Circuit, ledger: Ledger) -> bool:
+    """Whether a decision diagram would make far fewer gates, as when comparisons spell out a test of a few bits."""
+    if not _FEW_GATES < circuit.gates < _MANY_GATES:
+        return False
+    try:
+        store, edges = collapse(circuit, depth_first_order(circuit), _NODES_PER_GATE * circuit.gates + 256, ledger)
+    except Full:
+        return False
+    return _GATES_PER_DECISION * store.diagram(edges).decisions < circuit.gates
 
 
 def _has_only_bits(expression: Expression) -> bool:

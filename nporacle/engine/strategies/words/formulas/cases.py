@@ -15,7 +15,7 @@ __all__ = ["by_cases", "with_choices"]
 
 # Each further control bit doubles the cases. A flag's cases are cheap to fit by chance, so it gets fewer.
 _WIDEST_SELECTOR, _MOST_CONTROL_BITS, _MOST_FLAG_CONTROL_BITS = 5, 9, 5
-_MOST_JOINT_BITS = 6
+_MOST_JOINT_BITS = 5
 _POINTS = 12
 
 

@@ -116,7 +116,8 @@ class Explainer:
                         monomial.count(each) > 1 for monomial in polynomial for each in split if each.width == 2
                     ):
                         yield with_choices(polynomial, self._known, len(code))
-            if variables and not nearly and (not degree.is_exact or len(variables) <= _FEW_OPERANDS):
+            is_wide = any(variable.width > _NARROW for variable in variables)
+            if is_wide and not nearly and (not degree.is_exact or len(variables) <= _FEW_OPERANDS):
                 for polynomial, shift in fit_rounded(probe, code, variables, degree.value, question.pool):
                     written = with_choices(polynomial, self._known, len(code) + shift)
                     yield apply(">>", written, shift) if shift else written

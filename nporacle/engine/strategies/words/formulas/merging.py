@@ -17,6 +17,8 @@ _AREAS = {"+": 5, "-": 5, "neg": 2, "&": 1, "|": 1, "^": 1, "<<": 12, ">>": 12} 
 _PRODUCT_AREA, _MULTIPLEXER_AREA = 60, 3
 # A list of cases reads best, so it gives way only to a formula with this share of its gates.
 _WORTH_MERGING = 0.7
+# The ways to nest choices multiply with each bit.
+_WIDEST_NESTED = 4
 
 
 def multipliers(expression: Expression) -> int:
@@ -59,18 +61,18 @@ def choice(selector: Operand, arms: Sequence[Expression]) -> Expression:
         costs[plain] = _area(plain), size(plain) - 0.5
     else:
         plain, lower, half = apply("case", selector, *arms), Operand(selector.bits[:-1]), len(arms) // 2
-        nested = choice(Operand(selector.bits[-1:]), [choice(lower, arms[:half]), choice(lower, arms[half:])])
         costs[plain] = _area(plain) * _WORTH_MERGING, 0
-        costs[nested] = (
-            _area(nested) * (_WORTH_MERGING if size(nested) < size(plain) * _WORTH_MERGING else 1),
-            size(nested),
-        )
+        if selector.width <= _WIDEST_NESTED:
+            nested = choice(Operand(selector.bits[-1:]), [choice(lower, arms[:half]), choice(lower, arms[half:])])
+            costs[nested] = _cost(nested, plain)
     if (shared := _shared(selector, arms)) is not None:
-        costs[shared] = (
-            _area(shared) * (_WORTH_MERGING if size(shared) < size(plain) * _WORTH_MERGING else 1),
-            size(shared),
-        )
+        costs[shared] = _cost(shared, plain)
     return min(costs, key=lambda option: costs[option])
+
+
+def _cost(option: Expression, plain: Expression) -> tuple[float, float]:
+    """A formula that is much shorter than the plain one reads as well as it does."""
+    return _area(option) * (_WORTH_MERGING if size(option) < size(plain) * _WORTH_MERGING else 1), size(option)
 
 
 def _two_way(bit: Operand, off: Expression, on: Expression) -> Expression:

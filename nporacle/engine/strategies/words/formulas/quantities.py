@@ -116,7 +116,7 @@ def through(terms: Sequence[Expression], boundary: Sample) -> Quantity | None:
         ratios.append(next((each for each in near if abs(each - entry) <= 2 * blur * scales[pivot] / scale), None))
     if None in ratios:
         return None
-    common = lcm(*(ratio.denominator for ratio in ratios if ratio))
+    common = lcm(*(ratio.denominator for ratio in ratios if ratio)) * (1 if next(filter(None, ratios)) > 0 else -1)
     return tuple((int(ratio * common), term) for ratio, term in zip(ratios, terms, strict=True) if ratio) or None
 
 

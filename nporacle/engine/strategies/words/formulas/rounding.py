@@ -24,10 +24,10 @@ from nporacle.words.evaluation import Numbers, centred, spell
 
 __all__ = ["fit_rounded", "simplest"]
 
-_MOST_MONOMIALS = 300
+_MOST_MONOMIALS = 160
 _FIRST_BITS = 3
 # The last fit takes more points until its coefficients are sure.
-_FINAL_POINTS = (256, 2048, 16384)
+_FINAL_POINTS, _MOST_ENTRIES = (256, 2048, 16384), 100_000
 # The spread of a rounding error, and how many such spreads a coefficient may be off.
 _NOISE, _SPREADS = 0.3, 4.5
 _ROUGH = 3
@@ -65,7 +65,7 @@ def fit_rounded(
         if not estimate.refine(unsigned.ask(points)):
             return
     estimate.scaled = dict(with_signs(probe, operands, estimate.polynomial(), estimate.error))
-    for count in _FINAL_POINTS:
+    for count in (count for count in _FINAL_POINTS if count == _FINAL_POINTS[0] or count * len(terms) <= _MOST_ENTRIES):
         sample = probe.uniform(max(count, 4 * len(terms)))
         if (rounded := estimate.rounded(sample)) is None:
             return
@@ -138,17 +138,21 @@ class _Estimate:
 
     def refine(self, sample: Sample) -> bool:
         """Whether least squares brings every error down to that of rounding."""
-        columns = np.column_stack([monomial_values(sample.evaluate, term) for term in self.scaled]).astype(float)
+        exact = np.column_stack([monomial_values(sample.evaluate, term) for term in self.scaled])
+        columns, values = exact.astype(float), sample.values(self._code) << self._precision
         scales = np.maximum(abs(columns).max(axis=0), 1)
         inverse = np.linalg.pinv(columns / scales, 1e-10)
         unit, last = 1 << self._precision, np.inf
         self._spreads = dict(zip(self.scaled, _NOISE * unit * np.linalg.norm(inverse, axis=1) / scales, strict=True))
         # One solution gains no more bits than a float has.
-        while (largest := abs(errors := (self._residuals(sample, self.scaled) / unit).astype(float)).max()) < last / 2:
+        while True:
+            residuals = values - exact @ np.array([*self.scaled.values()], object)
+            errors = (centred(residuals, len(self._code) + self._precision) / unit).astype(float)
+            if (largest := abs(errors).max()) >= last / 2:
+                return bool(largest < 1.25)
             for term, change in zip(self.scaled, inverse @ errors / scales, strict=True):
                 self.scaled[term] += int(change * unit)
             last = largest
-        return bool(largest < 1.25)
 
     def rounded(self, sample: Sample) -> tuple[Polynomial, int] | None:
         """The simplest fractions near the coefficients, as numerators and a shift. There is no constant term."""

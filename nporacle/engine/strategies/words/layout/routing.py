@@ -118,13 +118,15 @@ def _copied_groups(sway: Sway) -> list[tuple[dict[int, int], list[int]]]:
             if sizes[at, point] == 1 == sway.changes[at, point, place]
         }
         if 2 * len(live) < max(len(sway.outputs), 2 * _SHORTEST):
-            return []
+            continue
         group = next((each for each in groups if 2 * len(each[0].items() & live.items()) > len(live)), None)
         if group is None:
             groups.append(group := ({}, []))
         group[0].update(live)
         group[1].append(point)
-    return groups if 2 <= len(groups) <= _MOST_SELECTED else []
+    # Where the operands are nearly equal, most flips turn the choice.
+    is_usual = 3 * sum(len(points) for _, points in groups) >= 2 * len(sway.points)
+    return groups if 2 <= len(groups) <= _MOST_SELECTED and is_usual else []
 
 
 def _whole(sway: Sway) -> list[dict[int, int]]:
