@@ -14,6 +14,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 __all__ = ["allocating_kernel", "float_kernel", "inlined_kernel", "kernel"]
@@ -81,8 +82,10 @@ class _Cache(FunctionCache):
         return super()._index_key(sig, codegen), _fingerprint(self._py_func.__module__)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba would first import all that it needs to compile, which is a quarter of a short run.
+        rtsys.initialize(target_context)
         with suppress(OSError):
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # a full disk costs time, not the run
