@@ -71,8 +71,9 @@ class Job:
         is_late = result.status is Status.BUDGET and (
             result.seconds >= self.timeout or cpu_seconds >= self.cpu_timeout - _TICK
         )
+        is_full = any(note.startswith("Stopped:") and "memory" in note for note in result.notes)
         return {
-            "outcome": "timeout" if is_late else result.status.value,
+            "outcome": "timeout" if is_late else "memory" if is_full else result.status.value,
             "reason": " ".join(result.notes) if result.status is Status.BUDGET else None,
             "seconds": round(result.seconds, 4),
             "cpu_seconds": cpu_seconds,

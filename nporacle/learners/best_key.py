@@ -43,8 +43,8 @@ class BestKey:
 
     def finish(self) -> Iterator[Learned]:
         """A limit on queries leaves the time to measure the last key well."""
-        if not self._context.ledger.is_late:
-            yield from self.measure(0 if self._context.ledger.query_cost else _MOST_TESTS)
+        ledger = self._context.ledger
+        yield from self.measure(0 if ledger.query_cost or ledger.is_late else _MOST_TESTS)
 
     def measure(self, tests: float) -> Iterator[Learned]:
         """Compare the latest key with the best, on about this many inputs."""

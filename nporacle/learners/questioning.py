@@ -70,6 +70,9 @@ def question(
         except BudgetSpent:
             yield from best.finish()
             raise
+        except KeyboardInterrupt:
+            yield from best.measure(0)
+            raise
 
 
 def _question(

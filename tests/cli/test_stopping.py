@@ -102,7 +102,7 @@ def test_a_key_is_kept_when_the_run_ends_in_the_closing_checks(stop):
 
     def device(points):
         answered.append(len(points))
-        if sum(answered) > 2000:
+        if sum(answered) > 6500:
             raise stop
         return target.simulate(points)
 
@@ -191,7 +191,7 @@ def test_blas_has_one_thread_during_a_run_and_its_own_after():
         {"outputs": [0]},
         {"max_queries": {"np": "3"}},
         {"max_queries": 5},
-        {"checks": None},
+        {"checks": "many"},
         {"learner": 3},
         {"teacher": 3},
         {"solver": 3},

@@ -120,3 +120,15 @@ def test_public_files_are_read_as_they_are(name, tmp_path):
     assert "Key: " in run.stdout
     assert "Determined: " in run.stdout
     assert abc_equivalent(original, tmp_path / "out.blif")
+
+
+def test_an_interrupt_in_the_first_rounds_keeps_a_key():
+    target, sketch = lock(0)
+
+    def stop(step, queries):
+        if step.round == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(npo.Interrupted) as caught:
+        npo.learn(target, sketch=sketch, progress=stop)
+    assert (caught.value.result.status, len(caught.value.result.key)) == ("budget", 10)
