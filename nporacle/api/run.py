@@ -106,7 +106,8 @@ class Run:
             found += learned.words
             for word in learned.details.get("words", ()):  # a class's, which numbers the outputs from 0
                 found.append(replace(word, bits=tuple(2 * learned.outputs[bit >> 1] + (bit & 1) for bit in word.bits)))
-        return found
+        # A formula comes after the words that it refers to.
+        return sorted(found, key=lambda word: word.depth)
 
     def bounds(self) -> Counter[str]:
         """The sums of the outputs' bounds. An output has only 2^n counterexamples, whatever a theorem allows."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from nporacle.words.expression import Expression, Reference
+from nporacle.words.expression import Expression, Reference, nodes
 from nporacle.words.naming import Alias, Naming
 from nporacle.words.printing import Printer
 
@@ -34,6 +34,11 @@ class Word:
     def width(self) -> int:
         return len(self.bits)
 
+    @property
+    def depth(self) -> int:
+        """The length of the longest chain of other words that it refers to."""
+        return _depth(self.expression)
+
     def reference(self, signed: bool = False) -> Reference:
         """This word as a leaf of another formula."""
         return Reference(self.bits, self.expression, 0, self.width, signed)
@@ -51,6 +56,10 @@ class Word:
             "expression": Printer(inputs, outputs).text(self.expression, self.width),
             "inputs": {alias.name: inputs.ports(alias.bits) for alias in inputs.used},
         }
+
+
+def _depth(expression: Expression) -> int:
+    return max((1 + _depth(node.expression) for node in nodes(expression) if isinstance(node, Reference)), default=0)
 
 
 def describe(words: Sequence[Word], input_names: Sequence[str], output_names: Sequence[str]) -> list[str]:

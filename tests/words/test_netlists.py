@@ -112,3 +112,10 @@ def test_public_arithmetic_is_proved_in_few_queries(file, formula):
     result = npo.learn(target)
     assert (result.status, formulas(result)) == ("proved", [formula])
     assert result.queries.membership < 5000 and result.circuit.gates < target.gates
+
+
+def test_an_alu_is_readable_and_small():
+    target = scrambled(npo.read_circuit(ROOT / "examples" / "alu.bench"))
+    result = npo.learn(target)
+    assert result.status == "proved" and is_all_formulas(result)
+    assert result.circuit.gates <= target.gates * 1.2

@@ -111,7 +111,8 @@ class Findings:
             if learned.status is not Status.PROVED and proved & set(outputs):
                 # An output that is already proved stays so.
                 places = [place for place, output in enumerate(outputs) if output not in proved]
-                learned = replace(learned, outputs=tuple(outputs[at] for at in places), circuit=circuit.cone(places))
+                part = circuit.cone(places)
+                learned = replace(learned, outputs=tuple(outputs[at] for at in places), circuit=part, reference=part)
             if learned.outputs:
                 yield Solved(learned)
             return

@@ -13,6 +13,7 @@ from nporacle.engine.strategies.words.findings import Findings
 from nporacle.engine.strategies.words.layout.hints import buses
 from nporacle.engine.strategies.words.numbers import named_words, other_words, polynomial_words
 from nporacle.engine.strategies.words.probe import Spent
+from nporacle.engine.strategies.words.shrinking import shrunk
 from nporacle.engine.strategy import Solved, Strategy
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.base import Progress
@@ -28,7 +29,8 @@ _TRIAL, _TRIAL_PER_INPUT = 5000, 60
 _DATAPATH_FACTOR = 5
 # A datapath's outputs are 1 about half of the time: the least rate of the rarer value, and the share of the outputs
 # that must reach it. First in the answers that the engine has anyway, then in 128 more; or in the learned circuit's.
-_FIRST_LOOK, _SECOND_LOOK, _FREE_LOOK = (0.12, 0.7), (0.25, 0.7), (0.15, 0.6)
+# An enable, or saturation, makes every bit of a word lean one way.
+_FIRST_LOOK, _SECOND_LOOKS, _FREE_LOOKS = (0.12, 0.65), ((0.25, 0.7), (0.08, 0.95)), ((0.12, 0.6),)
 _MANY_BALANCED = 24
 # A comparison has few outputs, and may seldom hold. It must have this many inputs if looking is free, and if not.
 _FEW_OUTPUTS, _MANY_INPUTS = 3, (8, 24)
@@ -62,11 +64,13 @@ class Words(Strategy):
         source.reserve = int(min(budget, context.ledger.remaining("membership") / 2)) if outputs else budget
         source.encourage()
         with suppress(Spent):
-            labels = np.vstack([*found.probe.cubes(4, 5)]) if not is_likely else None
-            is_likely = labels is None or _is_balanced(labels[:, wanted], *(_SECOND_LOOK if outputs else _FREE_LOOK))
+            looks = _SECOND_LOOKS if outputs else _FREE_LOOKS
+            is_likely = is_likely or any(
+                _is_balanced(np.vstack([*found.probe.cubes(4, 5)])[:, wanted], *it) for it in looks
+            )
         if not is_likely:
             return
-        workspace.state[self.name] = found
+        workspace.state[self.name], known = found, len(found.known)
         for search in _SEARCHES:
             if found.open and not found.is_discouraged():
                 context.report(Progress(tuple(found.open), 1, "words"))
@@ -74,6 +78,8 @@ class Words(Strategy):
                 source.allow(budget if found.is_patient else trial)
                 with suppress(Spent):
                     yield from search(found)
+        if len(found.known) > known:
+            yield from shrunk(workspace, source.rng)
 
 
 def _is_named(workspace: Workspace) -> bool:

@@ -15,7 +15,7 @@ __all__ = ["by_cases", "with_choices"]
 
 # Each further control bit doubles the cases. A flag's cases are cheap to fit by chance, so it gets fewer.
 _WIDEST_SELECTOR, _MOST_CONTROL_BITS, _MOST_FLAG_CONTROL_BITS = 5, 9, 5
-_MOST_JOINT_BITS = 5
+_MOST_JOINT_BITS, _MOST_TERMS = 5, 128
 _POINTS = 12
 
 
@@ -73,7 +73,7 @@ def with_choices(polynomial: Polynomial, known: Sequence[Word], width: int) -> E
     choices, rest = [], dict(polynomial)
     for component in components:
         controls = sorted((node for node in component if isinstance(node, Operand)), key=lambda node: node.bits)
-        if len(controls) > _MOST_JOINT_BITS:
+        if len(controls) > _MOST_JOINT_BITS or len(polynomial) > _MOST_TERMS:
             continue
         own = [m for m in rest if split(m)[1] in component or (m and set(m) <= component)]
         terms = [(*split(monomial), rest.pop(monomial)) for monomial in own]

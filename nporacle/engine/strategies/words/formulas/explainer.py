@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from nporacle.engine.strategies.words.formulas.cases import by_cases, with_choices
 from nporacle.engine.strategies.words.formulas.fitting import bit_degree, fit
@@ -105,12 +106,13 @@ class Explainer:
                 for polynomial in fit(probe, code, operands, _HIGH_POWER // len(operands)):
                     yield with_choices(polynomial, self._known, len(code))
             return
-        split = [each for each in operands if each.width <= _NARROW]
+        split = [each for each in operands if 1 < each.width <= _NARROW and len(operands) <= 2 * _FEW_OPERANDS]
         for chosen in dict.fromkeys([(), *((each,) for each in split[:_NARROW]), tuple(split)]):
             variables = [v for o in operands for v in ([Operand((bit,)) for bit in o.bits] if o in chosen else [o])]
             # A few cubes can miss a term of the highest degree.
             for limits in [(degree.value,), (degree.value + 1, _FEW_TERMS)] * (degree.is_exact and not nearly):
-                for polynomial in fit(probe, code, variables, *limits):
+                fitted = partial(list, fit(probe, code, variables, *limits))
+                for polynomial in probe.remembered(("fit", code, *variables, limits), fitted):
                     # A narrow operand's powers can spell any table, which its bits say more plainly.
                     if not any(
                         monomial.count(each) > 1 for monomial in polynomial for each in split if each.width == 2

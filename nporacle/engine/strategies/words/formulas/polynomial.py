@@ -33,6 +33,8 @@ Polynomial: TypeAlias = Mapping[Monomial, int]
 _PRODUCT_COST = 10
 # Sums are tried as factors only in polynomials of this few variables.
 _MOST_FACTOR_VARIABLES = 8
+# A longer polynomial is no product of anything that a person wrote.
+_MOST_FACTORED_TERMS = 48
 
 
 def _rank(leaf: Leaf) -> tuple[int, int, int, bool, str]:
@@ -101,7 +103,7 @@ def factored(polynomial: Polynomial) -> Expression:
 
 def _terms(polynomial: Polynomial) -> list[tuple[int, Expression]]:
     best, least = None, _cost(polynomial)
-    for divisor in _divisors(polynomial):
+    for divisor in _divisors(polynomial) if len(polynomial) <= _MOST_FACTORED_TERMS else ():
         quotient, remainder = _divide(polynomial, divisor)
         cost = _PRODUCT_COST + _cost(divisor) + _cost(quotient) + _cost(remainder) - 1
         if cost < least and any(quotient):

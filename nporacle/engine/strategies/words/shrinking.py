@@ -1,0 +1,52 @@
+"""Fewer gates for formulas with choices and comparisons. An ALU's cases read best apart, but share an adder."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from nporacle.circuits import Circuit
+from nporacle.diagrams import OrderedCircuit
+from nporacle.diagrams.collapse import collapse, depth_first_order
+from nporacle.diagrams.store import Full
+from nporacle.engine.strategy import Solved
+from nporacle.engine.workspace import Workspace
+from nporacle.synthesis import Function, synthesise
+from nporacle.synthesis.resubstitution import Resubstitution
+from nporacle.words import Operation
+from nporacle.words.expression import COMPARISONS, nodes
+
+__all__ = ["shrunk"]
+
+# Limits that keep it to a second or two: gates, nodes in the store, decisions to synthesise from, and steps.
+_MOST_GATES, _NODES, _MOST_DECISIONS, _WORK = 1500, 1 << 17, 2500, 20_000_000
+
+
+def shrunk(workspace: Workspace, rng: np.random.Generator) -> Iterator[Solved]:
+    """The outputs that have formulas again, if their diagrams are small and lead to fewer gates."""
+    context, inputs = workspace.context, len(workspace.circuit.inputs)
+    entries = [solved.learned for solved in workspace.solved if solved.learned.words]
+    every = (node for learned in entries for word in learned.words for node in nodes(word.expression))
+    if not any(isinstance(node, Operation) and node.operator in ("?", "case", *COMPARISONS) for node in every):
+        return
+    joint = Circuit(inputs)
+    signals = [workspace.signals[output] for learned in entries for output in learned.outputs]
+    joint.add_outputs(joint.include(workspace.circuit, joint.inputs, signals))
+    if not 0 < joint.gates <= _MOST_GATES:
+        return
+    try:
+        store, edges = collapse(joint, depth_first_order(joint), _NODES, context.ledger, reorder=True)
+    except Full:
+        return
+    diagram = store.diagram(edges)
+    run = Resubstitution(joint, list(diagram.order), context.ledger, rng)
+    run.improve(_WORK, patience=1)
+    best = run.circuit
+    if diagram.decisions <= _MOST_DECISIONS:
+        functions = [Function(diagram.select([at]).trimmed(), joint.cone([at])) for at in range(len(signals))]
+        best = min(best, synthesise(functions, context.oracles, rng), key=lambda circuit: circuit.gates)
+    remaining = iter(best.outputs)
+    for learned in entries if best.gates < joint.gates else ():
+        part = OrderedCircuit(inputs, diagram.order)
+        part.add_outputs(part.include(best, part.inputs, [next(remaining) for _ in learned.outputs]))
+        yield Solved(replace(learned, circuit=part, reference=learned.reference or learned.circuit))
