@@ -4,7 +4,8 @@ Usage: python benchmarks/words.py {netlists,expressions,boxes,overhead} DATA [--
 
 netlists     Each with its own ports, and with inputs and outputs shuffled and renamed. Yosys turns the `--rtl` file
              into gates, which must agree with the target on 65,536 points. Sizes are AND gates after ABC's `dc2`.
-expressions  Each line of DATA/expressions as a 32-bit black box, judged on 20,000 fresh points.
+expressions  Each line of DATA/expressions as a 32-bit black box, judged on 20,000 fresh points. The name `b2:5`
+             takes every fifth line.
 boxes        The programs of tests/cases/boxes/box.c, with named words and with bare bits.
 overhead     The reach list as benchmarks/reach.py gives it, with the default schedule and without its word stages.
 """
@@ -105,7 +106,8 @@ def as_python(line: str) -> str:
 
 def expressions(data: Path, names: list[str], seed: int):
     for name in names or ["b2", "merged2"]:
-        for line in (data / "expressions" / f"{name}.txt").read_text().splitlines():
+        name, _, step = name.partition(":")
+        for line in (data / "expressions" / f"{name}.txt").read_text().splitlines()[:: int(step or 1)]:
             words, text = sorted(set(re.findall(r"v\d", line))), as_python(line.strip())
             function = eval(f"lambda {', '.join(words)}: ({text}) & 0xFFFFFFFF")
             result, row = timed(function, inputs=dict.fromkeys(words, 32), returns={"y": 32}, seed=seed, timeout=20)
@@ -135,6 +137,7 @@ def boxes(data: Path, names: list[str], seed: int):
 
 
 def overhead(data: Path, names: list[str], seed: int):
+    npo.learn(Path(__file__).parent.parent / "examples" / "alarm.bench")  # loads the compiled loops
     for name in names or reach_files(data):
         target = shuffled(npo.read_circuit(data / name), 1)
         without = [stage for stage in default_schedule(len(target.inputs)) if not isinstance(stage.strategy, Words)]

@@ -30,7 +30,7 @@ _DATAPATH_FACTOR = 5
 # A datapath's outputs are 1 about half of the time: the least rate of the rarer value, and the share of the outputs
 # that must reach it. First in the answers that the engine has anyway, then in 128 more; or in the learned circuit's.
 # An enable, or saturation, makes every bit of a word lean one way.
-_FIRST_LOOK, _SECOND_LOOKS, _FREE_LOOKS = (0.12, 0.65), ((0.25, 0.7), (0.08, 0.95)), ((0.12, 0.6),)
+_FIRST_LOOK, _SECOND_LOOKS, _FREE_LOOKS = (0.12, 0.65), ((0.25, 0.7), (0.08, 0.95)), ((0.25, 0.6), (0.08, 0.95))
 _MANY_BALANCED = 24
 # A comparison has few outputs, and may seldom hold. It must have this many inputs if looking is free, and if not.
 _FEW_OUTPUTS, _MANY_INPUTS = 3, (8, 24)

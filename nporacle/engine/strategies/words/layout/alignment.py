@@ -56,8 +56,12 @@ def often_doubled(probe: Probe, code: Code, hinted: Collection[Operand]) -> list
         counts[operand.inputs[:-1], operand.inputs[1:]] *= 1.5
     counts += 0.001 * np.eye(len(counts), k=1)
     runs = [run for run in paths(counts, _LEAST_AGREEMENTS) if table[run].any()]
-    # Beyond the word's width, an effect says little.
-    runs = [part for run in runs for part in ([run[:-1], run[-1:]] if _ends_weakly(run, counts, len(code)) else [run])]
+    lengths = sorted(map(len, runs))
+    if len(runs) > 2 and lengths[0] <= 2 and lengths[-1] == lengths[-2] + 1:
+        # Beside controls, an operand one bit longer than the next has likely caught one of them.
+        run = runs.pop(int(np.argmax([len(each) for each in runs])))
+        cut = 1 if counts[run[0], run[1]] < counts[run[-2], run[-1]] else -1
+        runs += [run[:cut], run[cut:]]
     # Two controls can double one another by chance.
     singles = sorted(position for run in runs if len(run) <= 2 for position in run)
     operands = [Operand.of(run) for run in runs if len(run) > 2]
@@ -65,10 +69,6 @@ def often_doubled(probe: Probe, code: Code, hinted: Collection[Operand]) -> list
         return []
     # What is left can only be controls.
     return operands + [Operand.of(singles)] * bool(singles)
-
-
-def _ends_weakly(run: list[int], counts: np.ndarray, width: int) -> bool:
-    return len(run) > width and bool(3 * counts[run[-2], run[-1]] < np.median(counts[run[:-1], run[1:]]))
 
 
 def aligned(probe: Probe, code: Code) -> Iterator[list[Operand]]:
