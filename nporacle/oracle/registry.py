@@ -50,7 +50,7 @@ def find_solver(spec: SolverSpec | Solver) -> Solver:
         return Solver(spec, partial(Executable, spec, parse_command(rest)), Executable.abilities, outside=True)
     if colon and prefix == "ipasir":
         return Solver(spec, partial(Ipasir, load_library(rest)), Ipasir.abilities, outside=True)
-    if not colon and spec not in _OUTSIDE.names() and pysat_name(spec.lower()) not in _built_in():
+    if not colon and pysat_name(spec.lower()) not in _built_in() and spec not in _OUTSIDE.names():
         raise unknown_name("solver", spec, solver_names())
     return _built_in().get(pysat_name(spec.lower())) or _outside(spec)
 
