@@ -39,6 +39,7 @@ NAMED_ONLY = {
     "wrapped part": (lambda a, b, c: (a - b) % 256 * c + a, (8, 8, 8), (17,), "y = ((a - b) & 8'hff)*c + a"),
     "xorshift": (lambda x: x ^ (x >> 1), (24,), (24,), "y = x ^ (x >> 1)"),
     "reuse": (lambda a, b, c: (a * b, a * b - c), (8, 8, 8), (16, 16), "y = a*b; z = y - c"),
+    "up or down": (lambda q, up, on: q + on * (2 * up - 1), (16, 1, 1), (16,), "y = q + (on ? (up ? 1 : -1) : 0)"),
     "special value": (lambda a, b, k: a + b if k == 2 else a ^ b, (16, 16, 16), (16,), "y = k == 2 ? a + b : a ^ b"),
 }
 KINDS = POLYNOMIALS | OTHERS | NAMED_ONLY

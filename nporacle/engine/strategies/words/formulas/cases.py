@@ -15,7 +15,7 @@ __all__ = ["by_cases", "with_choices"]
 
 # Each further control bit doubles the cases. A flag's cases are cheap to fit by chance, so it gets fewer.
 _WIDEST_SELECTOR, _MOST_CONTROL_BITS, _MOST_FLAG_CONTROL_BITS = 5, 9, 5
-_MOST_JOINT_BITS, _MOST_TERMS = 5, 128
+_MOST_JOINT_BITS, _FEW_TERMS, _MOST_TERMS = 5, 16, 128
 _POINTS = 12
 
 
@@ -65,10 +65,13 @@ def with_choices(polynomial: Polynomial, known: Sequence[Word], width: int) -> E
         bits: list[Leaf] = [leaf for leaf in monomial if isinstance(leaf, Operand) and leaf.width == 1]
         return bits, tuple(leaf for leaf in monomial if leaf not in bits)
 
+    # Where nearly every term is a product of bits, they are data, as in a count of matches.
+    has_words = any(split(monomial)[1] for monomial in polynomial) and len(polynomial) <= _FEW_TERMS
     components: list[set[Leaf | Monomial]] = []
     for bits, data in map(split, polynomial):
-        if bits and data:
-            joined = {data, *bits}.union(*(each for each in components if not each.isdisjoint({data, *bits})))
+        if bits and (data or (len(bits) > 1 and has_words)):
+            members: set[Leaf | Monomial] = {data, *bits} if data else set(bits)
+            joined = members.union(*(each for each in components if not each.isdisjoint(members)))
             components = [each for each in components if each.isdisjoint(joined)] + [joined]
     choices, rest = [], dict(polynomial)
     for component in components:

@@ -13,7 +13,7 @@ from nporacle.engine.strategies.words.formulas.merging import multipliers
 from nporacle.engine.strategies.words.formulas.mixed import carries_upward, mixed_expression
 from nporacle.engine.strategies.words.formulas.parities import affine_outputs, linear_word
 from nporacle.engine.strategies.words.formulas.pieces import in_pieces
-from nporacle.engine.strategies.words.formulas.polynomial import expand
+from nporacle.engine.strategies.words.formulas.polynomial import Polynomial, expand
 from nporacle.engine.strategies.words.formulas.question import RARE, Question
 from nporacle.engine.strategies.words.formulas.rounding import fit_rounded
 from nporacle.engine.strategies.words.formulas.wrapping import with_wrapped_parts
@@ -111,7 +111,7 @@ class Explainer:
             variables = [v for o in operands for v in ([Operand((bit,)) for bit in o.bits] if o in chosen else [o])]
             # A few cubes can miss a term of the highest degree.
             for limits in [(degree.value,), (degree.value + 1, _FEW_TERMS)] * (degree.is_exact and not nearly):
-                fitted = partial(list, fit(probe, code, variables, *limits))
+                fitted = partial(list[Polynomial], fit(probe, code, variables, *limits))
                 for polynomial in probe.remembered(("fit", code, *variables, limits), fitted):
                     # A narrow operand's powers can spell any table, which its bits say more plainly.
                     if not any(
