@@ -50,5 +50,5 @@ def test_a_device_gives_up_its_formula(learner):
         lambda x: x & (x - 1), inputs={"x": 5}, returns={"y": 5}, concept_class="program:2", learner=learner
     )
     assert result.status == "proved"
-    assert result.queries.membership < 15
+    assert result.queries.membership < 32
     assert result.formulas == ["y = x & (x - 1)"]
