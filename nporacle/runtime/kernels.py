@@ -14,7 +14,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.extending import is_jitted
 
 __all__ = ["allocating_kernel", "float_kernel", "inlined_kernel", "kernel"]

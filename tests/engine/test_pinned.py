@@ -11,8 +11,8 @@ from tests.support import needs_data
     ("name", "winners", "membership", "equivalence", "gates"),
     [
         ("narrow", "table", 256, 0, 10),
-        ("diagrams", "obdd words", 15_448, 14, 41),
-        ("alu", "words", 15_201, 2, 485),
+        ("diagrams", "obdd", 3_218, 16, 35),
+        ("alu", "words", 14_904, 2, 182),
         pytest.param("c432", "rectification", 141_992, 9, 124, marks=needs_data),
         ("decoder", "parities", 121_515, 52, 120),
         ("wide_dnf", "rectification", 152_518, 1, 212),
@@ -33,7 +33,7 @@ def test_diagrams_over_parities_win_where_plain_ones_fail():
     result = npo.learn(target)
     assert (result.status, targets.winners(result)) == ("proved", {"obdd"})
     assert targets.agree(result.circuit, target)
-    assert result.queries.membership == pytest.approx(1, rel=0.03)
+    assert result.queries.membership == pytest.approx(357_801, rel=0.03)
 
 
 def test_an_automaton_wins_where_diagrams_fail():

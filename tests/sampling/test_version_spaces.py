@@ -113,6 +113,7 @@ def test_the_textbook_sampler_keeps_its_tolerance(space):
 def test_the_switch_to_hashing_and_then_to_listing(space, monkeypatch):
     monkeypatch.setattr(BoxSampler, "draw", lambda self, count: None)
     monkeypatch.setattr(samplers, "_LISTING", 1000)
+    monkeypatch.setattr(samplers, "_PER_ROUND", 0)
     for index in [0, 11, 5, 3, 8, 14, 1, 6, 9]:
         space.add(Example(POINTS[index], LABELS[index]))
     sampler = SAMPLERS.find("auto")(space, np.random.default_rng(0), 1)
