@@ -141,7 +141,7 @@ def overhead(data: Path, names: list[str], seed: int):
     for name in names or reach_files(data):
         target = shuffled(npo.read_circuit(data / name), 1)
         without = [stage for stage in default_schedule(len(target.inputs)) if not isinstance(stage.strategy, Words)]
-        (result, row), (plain, base) = (timed(target, seed=seed, timeout=120, schedule=s) for s in (None, without))
+        (result, row), (plain, base) = (timed(target, seed=seed, timeout=40, schedule=s) for s in (None, without))
         row |= {"gates": result.circuit.gates, "gates_without": plain.circuit.gates}
         yield {"name": name, **row, **{f"{key}_without": base[key] for key in ("membership", "seconds", "cpu_seconds")}}
 
