@@ -53,6 +53,13 @@ def test_datapaths_come_back_right(name, options):
     assert is_equivalent(result.circuit, target)
 
 
+@pytest.mark.parametrize("seed", [2, 4])
+def test_a_range_is_not_mistaken_for_a_product_of_its_halves(seed):
+    target = built(32, lambda c, x: [c.and_(less(c, constant(700_000_000), x), less(c, x, constant(2_900_000_014)))])
+    result = npo.learn(target.simulate, inputs=32, vectorized=True, seed=seed)
+    assert is_equivalent(result.circuit, target)
+
+
 def test_a_hypothesis_with_no_small_diagram_is_tested_on_its_boundary():
     def product_below(bound):
         def make(c, x):

@@ -12,7 +12,13 @@ import numpy as np
 
 from nporacle.circuits import Bits
 from nporacle.engine.strategies.words.formulas.quantities import Family, Quantity, compared, families, through, total
-from nporacle.engine.strategies.words.formulas.ranges import UNKNOWN, Evidence, find_range, settle_range
+from nporacle.engine.strategies.words.formulas.ranges import (
+    UNKNOWN,
+    Evidence,
+    find_range,
+    has_idle_product,
+    settle_range,
+)
 from nporacle.engine.strategies.words.formulas.rounding import simplest
 from nporacle.engine.strategies.words.probe import Sample
 from nporacle.words import Constant, Expression, Operand, Reference, apply
@@ -62,7 +68,8 @@ def condition(
         found = _combined(evidence, operands, linear)
         if found is None and (others := list(families(operands, references, is_linear=False))):
             found = _combined(evidence, operands, linear + others)
-        return found if found is not None and size(found) <= _LARGEST else None
+        if found is not None and (size(found) > _LARGEST or has_idle_product(evidence, found)):
+            return None
     return found
 
 

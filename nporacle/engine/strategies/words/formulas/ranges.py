@@ -6,13 +6,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nporacle.engine.strategies.words.formulas.quantities import Family, Quantity, compared, families, steer, total
+from nporacle.engine.strategies.words.formulas.quantities import (
+    Family,
+    Quantity,
+    compared,
+    families,
+    operands_of,
+    steer,
+    total,
+)
 from nporacle.engine.strategies.words.formulas.rounding import simplest
 from nporacle.engine.strategies.words.probe import Probe, Sample
-from nporacle.words import Expression, Operand, Reference, apply
-from nporacle.words.expression import bounds, size
+from nporacle.words import Evaluator, Expression, Operand, Operation, Reference, apply
+from nporacle.words.expression import bounds, nodes, size
 
-__all__ = ["UNKNOWN", "Evidence", "Truth", "find_range", "settle_range"]
+__all__ = ["UNKNOWN", "Evidence", "Truth", "find_range", "has_idle_product", "settle_range"]
 
 Truth = Callable[[Sample], NDArray[Any]]
 """For each point: 1 or 0, or `UNKNOWN` where either will do."""
@@ -24,6 +32,9 @@ _POINTS_PER_STEP, _FINAL_POINTS = 3, 8
 _IDLE_STEPS = 4
 # Points that are aimed at a bound lie this far apart at most, which shows whether a term is missing.
 _NEARBY = (0, 1)
+# A factor must take this many values among so many points, each steered to the boundary this often.
+_FEWEST_VALUES, _BOUNDARY_POINTS, _STEERINGS = 10, 64, 4
+_ORDERINGS = ("<", "<=", ">", ">=")
 
 
 class Evidence:
@@ -66,9 +77,27 @@ def _first_range(evidence: Evidence, every: Iterable[Family]) -> Expression | No
                 quantity = family.quantity(row)
                 hopeful.append((size(total(quantity)) + 2 * (below[row].any() and above[row].any()), quantity))
     for _, quantity in sorted(dict.fromkeys(hopeful), key=lambda entry: entry[0])[: 4 * _MOST_TRIED]:
-        if (condition := settle_range(evidence, quantity)) is not None:
+        if (condition := settle_range(evidence, quantity)) is not None and not has_idle_product(evidence, condition):
             return condition
     return None
+
+
+def has_idle_product(evidence: Evidence, found: Expression) -> bool:
+    """Whether a product hardly varies along a comparison's boundary, so that nothing shows it to be one.
+
+    Near one constant, `low + high*high` orders the halves of a word just as the word itself does.
+    """
+    for test in nodes(found):
+        if isinstance(test, Operation) and test.operator in _ORDERINGS:
+            products = [node for node in nodes(test) if isinstance(node, Operation) and node.operator == "*"]
+            factors = [f for node in products if all(map(operands_of, node.arguments)) for f in node.arguments]
+            if wide := [factor for factor in factors if bounds(factor)[1] >= 4 * _BOUNDARY_POINTS]:
+                points, gap = evidence.probe.random(_BOUNDARY_POINTS), apply("-", *test.arguments)
+                for _ in range(_STEERINGS):
+                    points = steer(gap, points, np.zeros(len(points), object), evidence.probe.rng)
+                if any(len(set(Evaluator(points)(factor))) < _FEWEST_VALUES for factor in wide):
+                    return True
+    return False
 
 
 def _gaps(evidence: Evidence, expression: Expression) -> tuple[bool, list[int | None], list[int]] | None:
