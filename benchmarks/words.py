@@ -107,7 +107,8 @@ def as_python(line: str) -> str:
 def expressions(data: Path, names: list[str], seed: int):
     for name in names or ["b2", "merged2"]:
         name, _, step = name.partition(":")
-        for line in (data / "expressions" / f"{name}.txt").read_text().splitlines()[:: int(step or 1)]:
+        lines = (data / "expressions" / f"{name}.txt").read_text().splitlines()
+        for number, line in list(enumerate(lines, 1))[:: int(step or 1)]:
             words, text = sorted(set(re.findall(r"v\d", line))), as_python(line.strip())
             function = eval(f"lambda {', '.join(words)}: ({text}) & 0xFFFFFFFF")
             result, row = timed(function, inputs=dict.fromkeys(words, 32), returns={"y": 32}, seed=seed, timeout=20)
@@ -123,7 +124,7 @@ def expressions(data: Path, names: list[str], seed: int):
                 "size": sum(expression.size(word.expression) for word in result.word_level.words),
             }
             row |= {"original_size": sum(isinstance(node, kinds) for node in ast.walk(ast.parse(text)))}
-            yield {"name": name, "original": line.strip(), **row, "formulas": formulas(result)[:200]}
+            yield {"name": name, "line": number, **row}
 
 
 def boxes(data: Path, names: list[str], seed: int):

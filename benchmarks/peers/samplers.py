@@ -109,18 +109,15 @@ def files(data: str | None) -> list[tuple[str, Formula]]:
     return [] if data is None else [(path.name, read_dimacs(path)) for path in sorted(Path(data).glob("cnf/*.cnf"))]
 
 
-def rate_table(titles: list[str], rows: Iterator[tuple[str, list[Callable[[], Any]]]]) -> None:
-    """The first column is UniGen's. A run past the cap counts as if it had just finished."""
-    print("| Samples a second |", " | ".join(titles), "|\n|---" + "|--:" * len(titles) + "|")
+def rate_table(rows: Iterator[tuple[str, list[Callable[[], Any]]]]) -> None:
+    """Samples a second, as CSV. The first column is UniGen's. A run past the cap counts as if it had just finished."""
     ratios = []
     for name, jobs in rows:
-        runs = [timed(job) for job in jobs]
-        rates = [SAMPLES / CAP if run is None else run[1] / max(run[0], TICK) for run in runs]
+        rates = [SAMPLES / CAP if run is None else run[1] / max(run[0], TICK) for run in map(timed, jobs)]
         ratios.append([rate / rates[0] for rate in rates])
-        cells = (f"{'< ' * (run is None)}{rate:,.0f}" for run, rate in zip(runs, rates, strict=True))
-        print(f"| {name} |", " | ".join(cells), "|", flush=True)
+        print(f'"{name}"', *map(round, rates), sep=",", flush=True)
     means = (f"{geometric_mean(column):.3g}" for column in zip(*ratios, strict=True))
-    print("| Over UniGen, geometric mean |", " | ".join(means), "|\n")
+    print("over UniGen, geometric mean:", *means, file=sys.stderr)
 
 
 def sample(data: str | None = None) -> None:
@@ -135,13 +132,13 @@ def sample(data: str | None = None) -> None:
     def default(space: VersionSpace) -> int:
         return len(SAMPLERS.find("auto")(space, np.random.default_rng(0), 1).draw(SAMPLES, 0.002))
 
-    titles = ["UniGen, ε = 16", "Independent, ε = 1", "Pooled, ε = 1", "CMSGen, no guarantee"]
+    print("formula,unigen,independent,pooled,cmsgen,auto")
     ours(Formula(20), True)  # compiles the kernels before any clock starts
     with Oracles(None, Ledger()) as oracles:
         spaces = list(version_spaces(oracles))
-        rate_table([*titles, "`auto`"], ((name, [*on_formula(s.formula()), partial(default, s)]) for name, s in spaces))
+        rate_table(((name, [*on_formula(s.formula()), partial(default, s)]) for name, s in spaces))
     if data is not None:
-        rate_table(titles, ((name, on_formula(formula)) for name, formula in files(data)))
+        rate_table(((name, on_formula(formula)) for name, formula in files(data)))
 
 
 def count(data: str) -> None:

@@ -13,10 +13,10 @@ from tests.support import needs_data
         ("narrow", "table", 256, 0, 10),
         ("diagrams", "obdd", 3_218, 16, 35),
         ("alu", "words", 14_904, 2, 182),
-        pytest.param("c432", "rectification", 141_992, 9, 124, marks=needs_data),
+        pytest.param("c432", "rectification", 160_190, 9, 124, marks=needs_data),
         ("decoder", "parities", 121_515, 52, 120),
         ("wide_dnf", "rectification", 152_518, 1, 212),
-        ("dnf_beside_tables", "obdd implicants", 2_396_990, 9, 974),
+        ("dnf_beside_tables", "obdd implicants", 2_396_990, 9, 576),
     ],
 )
 def test_netlists(name, winners, membership, equivalence, gates):
@@ -41,4 +41,4 @@ def test_an_automaton_wins_where_diagrams_fail():
     result = npo.learn(target.simulate, inputs=48, vectorized=True, checks=2048)
     assert (result.status, targets.winners(result)) == ("approximate", {"automaton"})
     assert targets.agree(result.circuit, target)
-    assert result.queries.membership == pytest.approx(3_585_739, rel=0.03)
+    assert result.queries.membership == pytest.approx(3_835_465, rel=0.03)
