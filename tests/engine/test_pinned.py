@@ -15,7 +15,7 @@ from tests.support import needs_data
         ("alu", "words", 14_904, 2, 182),
         pytest.param("c432", "rectification", 160_190, 9, 124, marks=needs_data),
         ("decoder", "parities", 121_515, 52, 120),
-        ("wide_dnf", "rectification", 152_518, 1, 212),
+        ("wide_dnf", "rectification", 154_667, 2, 202),
         ("dnf_beside_tables", "obdd implicants", 2_396_990, 9, 576),
     ],
 )

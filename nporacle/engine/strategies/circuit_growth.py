@@ -37,7 +37,7 @@ _MOST_PATCHES = 500
 _GATES_PER_INPUT, _FIRST_GATES = 12, 80
 _TIDYING_WORK, _TIDYING_WORK_PER_GATE, _LAST_TIDYING_WORK = 4_000_000, 20_000, 100_000_000
 # Past this many nodes, tidying takes longer than all the rest.
-_MOST_NODES = 1 << 15
+_MOST_NODES = 1 << 17
 
 
 class Stuck(Exception):

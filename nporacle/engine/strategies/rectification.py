@@ -19,14 +19,14 @@ __all__ = ["Rectification"]
 
 # With fewer inputs a diagram is quick, however wide.
 _FEWEST_INPUTS = 20
-# Outputs that are solved already are learned again with the rest, to share their logic, unless there are more.
-_MOST_RELEARNED = 48
+# A target with more outputs is too large to grow as one circuit.
+_MOST_OUTPUTS = 64
 # An input is a control if it sways this many others' effects, each by this many standard deviations.
 _SWAYED_INPUTS, _DEVIATIONS, _FEWEST_CHANGES = 7, 4, 8
 # An input that is too hard goes first, and the growth starts again.
 _ATTEMPTS = 4
 # Sizes vary by half from one growth to the next. Growing again from the accepted circuit asks the target nothing.
-_REGROWTHS, _REGROWING_WORK, _SIMULATED_BASES = 3, 300_000, 1024
+_REGROWTHS, _REGROWING_WORK, _SIMULATED_BASES = 3, 400_000, 1024
 
 
 class Rectification(Strategy):
@@ -36,10 +36,12 @@ class Rectification(Strategy):
 
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
         context, work = workspace.context, Budget(budget)
-        if context.teacher.inputs < _FEWEST_INPUTS or (flips := scan(workspace)) is None:
+        is_in_reach = context.teacher.inputs >= _FEWEST_INPUTS and len(context.outputs) <= _MOST_OUTPUTS
+        if not is_in_reach or (flips := scan(workspace)) is None:
             return
+        # Outputs that have only a diagram are learned again with the rest, to share their logic.
         simple = [output for learned, diagram in workspace.solved if diagram for output in learned.outputs]
-        outputs = sorted([*outputs, *simple] if len(simple) <= _MOST_RELEARNED else outputs)
+        outputs = sorted([*outputs, *simple])
         flips = Scan(flips.bases, flips.changes[:, :, outputs])
         with suppress(OutOfBudget, Stuck):
             growth = _grown(
