@@ -184,6 +184,18 @@ class Circuit:
         """The number of two-input gates that the outputs use. Negation is free."""
         return len(self.gates_under(self.outputs))
 
+    def conjuncts(self, signals: Iterable[Signal]) -> list[Signal]:
+        """The signals with their ANDs taken apart, from left to right and each once."""
+        found, seen, pending = [], {TRUE}, list(signals)[::-1]
+        while pending:
+            if (signal := pending.pop()) not in seen:
+                seen.add(signal)
+                if not signal & 1 and self.kinds[signal >> 1] is Node.AND:
+                    pending += (self.right[signal >> 1], self.left[signal >> 1])
+                else:
+                    found.append(signal)
+        return found
+
     def gates_under(self, signals: Iterable[Signal], boundary: Container[int] = ()) -> list[int]:
         """The gate nodes that feed `signals`, each after its fan-ins. The walk stops short of nodes in `boundary`."""
         found: set[int] = set()

@@ -1,6 +1,6 @@
 """Two-level covers of a circuit's outputs."""
 
-from nporacle.circuits.circuit import FALSE, TRUE, Circuit, Node, Signal
+from nporacle.circuits.circuit import FALSE, TRUE, Circuit, Signal
 from nporacle.diagrams.collapse import collapse, depth_first_order
 from nporacle.diagrams.store import Full
 from nporacle.ledger import Ledger
@@ -75,30 +75,17 @@ def _merge(covers: list[list[Cube]]) -> dict[Cube, list[int]]:
 def own_terms(circuit: Circuit, signal: Signal, max_cubes: int) -> list[Cube] | None:
     """The terms of a signal that is built as an OR of ANDs of literals."""
     positions = {signal >> 1: position for position, signal in enumerate(circuit.inputs)}
-    negated_terms = _conjuncts(circuit, signal ^ 1)
+    negated_terms = circuit.conjuncts([signal ^ 1])
     if len(negated_terms) > max_cubes:
         return None
     cubes = []
     for negated_term in negated_terms:
-        literals = _conjuncts(circuit, negated_term ^ 1)
+        literals = circuit.conjuncts([negated_term ^ 1])
         if any(literal >> 1 not in positions for literal in literals):
             return None
         if len({literal >> 1 for literal in literals}) == len(literals):
             cubes.append(tuple(sorted((positions[literal >> 1], not literal & 1) for literal in literals)))
     return list(dict.fromkeys(cubes))
-
-
-def _conjuncts(circuit: Circuit, root: Signal) -> list[Signal]:
-    found, seen, pending = [], {TRUE}, [root]
-    while pending:
-        signal = pending.pop()
-        if signal not in seen:
-            seen.add(signal)
-            if not signal & 1 and circuit.kinds[signal >> 1] is Node.AND:
-                pending += (circuit.right[signal >> 1], circuit.left[signal >> 1])
-            else:
-                found.append(signal)
-    return found
 
 
 # A cover as a shared tree: its number of cubes, a level, and the covers under that input's negation, under the input,

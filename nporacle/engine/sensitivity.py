@@ -23,6 +23,10 @@ class Scan(NamedTuple):
     changes: Bits
     """Indexed by base, flipped input and output."""
 
+    def most_sensitive_base(self) -> Bits:
+        """The first at which flips change the most outputs in all."""
+        return self.bases[self.changes.sum(axis=(1, 2)).argmax()]
+
 
 def scan(workspace: Workspace, bases: int = _BASES) -> Scan | None:
     """The first so many points of the run's scan. None if the target has too many ports for one."""

@@ -1,11 +1,11 @@
 """Taking a version space apart: bits that are forced, equal or free, and groups of bits that share no condition."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from nporacle.circuits import FALSE, TRUE, Bits, Circuit, Node, Signal
+from nporacle.circuits import FALSE, Bits, Circuit, Signal
 from nporacle.circuits.bits import pack_rows
 from nporacle.circuits.clauses import Encoder
 from nporacle.encodings import VersionSpace
@@ -94,7 +94,7 @@ class Components:
             self._conditions = self._circuit.include(old, space.description, self._conditions)
         circuit, self._description = self._circuit, list(space.description)
         fresh = circuit.include(space.circuit, space.description, space.conditions[self._seen :])
-        self._conditions = list(dict.fromkeys(_conjuncts(circuit, self._conditions + fresh)))
+        self._conditions = circuit.conjuncts(self._conditions + fresh)
         self._seen = len(space.conditions)
         supports = [0, *(1 << bit for bit in range(len(circuit.inputs)))]
         for node in range(len(supports), len(circuit.kinds)):
@@ -117,14 +117,3 @@ class Components:
         variables = encoder.literals([self._circuit.inputs[bit] for part in components for bit in part.bits])
         encoder.require(self._circuit.all_(condition for part in components for condition in part.conditions))
         return clauses.formula(variables)
-
-
-def _conjuncts(circuit: Circuit, signals: list[Signal]) -> Iterator[Signal]:
-    pending, seen = signals[::-1], {TRUE}
-    while pending:
-        if (signal := pending.pop()) not in seen:
-            seen.add(signal)
-            if not signal & 1 and circuit.kinds[signal >> 1] is Node.AND:
-                pending += (circuit.right[signal >> 1], circuit.left[signal >> 1])
-            else:
-                yield signal

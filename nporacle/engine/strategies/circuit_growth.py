@@ -69,8 +69,8 @@ class CircuitGrowth:
     ) -> None:
         self._labels, self.is_tidy = labels, True
         self._context, self._rng, self._budget, self.outputs = context, context.rng, budget, outputs
-        changes, inputs = flips.changes, context.teacher.inputs
-        self._widths, self._background = changes.any(axis=0).sum(axis=0), flips.bases[changes.sum(axis=(1, 2)).argmax()]
+        inputs = context.teacher.inputs
+        self._widths, self._background = flips.changes.any(axis=0).sum(axis=0), flips.most_sensitive_base()
         self.free, self._guard, self._patches = np.zeros(inputs, np.bool_), TRUE, 0
         self._witnesses = self._pool = self._background[None]
         self.circuit, self._tidy_gates, self._diagram_order = Circuit(inputs), 0, list[int]()

@@ -9,6 +9,7 @@ import numpy as np
 
 from nporacle.circuits import Bits
 from nporacle.diagrams import Diagram
+from nporacle.engine.sensitivity import scan_at
 from nporacle.engine.strategy import OutputStrategy, Solved
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.algebraic.growth import Grown, PartialDiagram, Reordering, grow
@@ -101,6 +102,4 @@ def _sensitive_point(workspace: Workspace, output: int, last: _Progress | None) 
     points = workspace.table.points(workspace.context.rng.integers(workspace.table.size, size=_BACKGROUNDS))
     if last is not None:
         points = np.vstack([points, last.counterexamples])[-2 * _BACKGROUNDS :]
-    flips = np.eye(teacher.inputs + 1, teacher.inputs, -1, np.bool_)
-    values = (teacher.membership(point ^ flips)[:, output] for point in points)
-    return points[np.argmax([np.count_nonzero(column != column[0]) for column in values])]
+    return scan_at(points, lambda rows: teacher.membership(rows)[:, [output]]).most_sensitive_base()
