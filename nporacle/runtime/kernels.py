@@ -26,6 +26,9 @@ def _compile(function: Callable[..., Any], **options: Any) -> Any:
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)  # type: ignore[call-overload]
     if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT
         dispatcher.compile = _signals_held()(dispatcher.compile)
+        # numba would compile it again for every constant that another kernel passes.
+        template = dispatcher.get_call_template
+        dispatcher.get_call_template = lambda types, named: template(tuple(map(numba.types.unliteral, types)), named)
         with suppress(RuntimeError):  # no folder can be written, so each run compiles
             dispatcher._cache = _Cache(function)
     return dispatcher

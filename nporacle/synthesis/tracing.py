@@ -31,6 +31,25 @@ class Netlist(NamedTuple):
         gates = np.column_stack([program.gates, first + np.arange(len(program.gates))])
         return cls(gates, program.outputs.astype(np.int64), first)
 
+    @classmethod
+    def renumbered(cls, gates: _Integers, outputs: _Integers, first: int) -> "Netlist":
+        """From gates that are in order, whatever their slots."""
+        places = np.arange(gates[:, 3].max(initial=first) + 1)
+        places[gates[:, 3]] = own = first + np.arange(len(gates))
+        fanins, outputs = (2 * places[references >> 1] + (references & 1) for references in (gates[:, :2], outputs))
+        return cls(np.column_stack([fanins, gates[:, 2], own]), outputs, first)
+
+    def under(self, signals: _Integers) -> _Flags:
+        """For each slot, whether it feeds one of these."""
+        feeds = np.zeros(self.first + len(self.gates), np.bool_)
+        feeds[signals >> 1] = True
+        _mark_fanins(self.gates, feeds)
+        return feeds
+
+    def trimmed(self) -> "Netlist":
+        """Without the gates that no output needs."""
+        return self.renumbered(self.gates[self.under(self.outputs)[self.first :]], self.outputs, self.first)
+
     def circuit(self) -> Circuit:
         """The inverse of `of`."""
         circuit = Circuit(self.first - 1)
@@ -66,6 +85,13 @@ def _population(typing_context: Any, word: Any) -> Any:
 def popcount(word: int) -> int:
     """The bits that are set, by the processor's own instruction."""
     return _population(word)  # type: ignore[call-arg]
+
+
+@kernel
+def _mark_fanins(gates: _Integers, feeds: _Flags) -> None:
+    for index in range(len(gates) - 1, -1, -1):
+        if feeds[gates[index, 3]]:
+            feeds[gates[index, 0] >> 1] = feeds[gates[index, 1] >> 1] = True
 
 
 @kernel

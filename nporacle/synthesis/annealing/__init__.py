@@ -1,0 +1,1 @@
+"""Making a circuit smaller by a random walk among equivalent ones."""
