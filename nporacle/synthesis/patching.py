@@ -42,7 +42,7 @@ class Patch(NamedTuple):
 
 
 def best_patch(
-    netlist: Netlist, values: _Integers, errors: _Integers, output: int, usable: Bits, guard: int | None
+    netlist: Netlist, values: _Integers, errors: _Integers, output: int, usable: Bits, guard: list[int], may_be_parity: bool
 ) -> Patch | None:
     """The patch that corrects most for its size, over gates and `usable` inputs. A `guard` allows a parity."""
     gates, outputs, _ = netlist
@@ -65,13 +65,13 @@ def best_patch(
         if slot < 0 or merits[slot] >= best_score:
             count, gain, score = attempt(slot)
             if score > best_score:
-                best, best_score, best_gain = Patch(slot, literals[:count].tolist(), []), score, gain
-    if guard is not None and best_gain < _POOR_SHARE * 64 * FAILING_WORDS:
+                best, best_score, best_gain = Patch(slot, guard + literals[:count].tolist(), []), score, gain
+    if may_be_parity and best_gain < _POOR_SHARE * 64 * FAILING_WORDS:
         for slot in (slots[0], -1):
             attempt(slot)
-            holds, (wanted, never) = values[guard >> 1] ^ -(guard & 1), room[2:4]
-            if not (wanted & ~holds).any() and (parity := _parity(values, allowed, wanted, (wanted | never) & holds)):
-                return Patch(slot, [guard], parity)
+            wanted, never = room[2:4]
+            if parity := _parity(values, allowed, wanted, wanted | never):
+                return Patch(slot, guard, parity)
     return best
 
 
@@ -106,12 +106,7 @@ def patched(netlist: Netlist, patch: Patch, output: int) -> Netlist:
         for references in (gates[:, :2], outputs):
             references[references >> 1 == patch.slot] ^= old ^ new
     gates = np.vstack([gates[~fed[first:]], added, gates[fed[first:]]])
-    places = np.arange(slots + len(added))
-    places[gates[:, 3]] = first + np.arange(len(gates))
-    gates[:, 3] = first + np.arange(len(gates))
-    for references in (gates[:, :2], outputs):
-        references[:] = 2 * places[references >> 1] + (references & 1)
-    return Netlist(gates, outputs, first)
+    return Netlist.renumbered(gates, outputs, first)
 
 
 def _parity(values: _Integers, allowed: _Flags, wanted: _Integers, care: _Integers) -> list[int]:

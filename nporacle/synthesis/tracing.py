@@ -8,7 +8,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from nporacle.circuits import FALSE, Bits, Circuit
-from nporacle.circuits.simulation import pack
+from nporacle.circuits.simulation import Program, pack, unpack
 from nporacle.runtime.kernels import kernel
 from nporacle.synthesis.signatures import simulate
 
@@ -45,6 +45,17 @@ class Netlist(NamedTuple):
         feeds[signals >> 1] = True
         _mark_fanins(self.gates, feeds)
         return feeds
+
+    def above(self, slots: _Integers) -> _Flags:
+        """For each slot, whether one of these feeds it."""
+        fed = np.zeros(self.first + len(self.gates), np.bool_)
+        fed[slots] = True
+        _mark_fanouts(self.gates, fed)
+        return fed
+
+    def simulate(self, points: Bits) -> Bits:
+        """One row of outputs for each row of inputs."""
+        return unpack(Program(self.gates[:, :3].astype(np.int32), self.outputs.astype(np.int32)).run(pack(points)), len(points))
 
     def trimmed(self) -> "Netlist":
         """Without the gates that no output needs."""
@@ -92,6 +103,12 @@ def _mark_fanins(gates: _Integers, feeds: _Flags) -> None:
     for index in range(len(gates) - 1, -1, -1):
         if feeds[gates[index, 3]]:
             feeds[gates[index, 0] >> 1] = feeds[gates[index, 1] >> 1] = True
+
+
+@kernel
+def _mark_fanouts(gates: _Integers, fed: _Flags) -> None:
+    for index in range(len(gates)):
+        fed[gates[index, 3]] |= fed[gates[index, 0] >> 1] | fed[gates[index, 1] >> 1]
 
 
 @kernel

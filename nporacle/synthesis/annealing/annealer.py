@@ -4,6 +4,8 @@ A move rebuilds one gate from other signals wherever no output can tell. Simulat
 it. A move may cost a little, more rarely as the temperature falls, which opens the way to larger gains.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nporacle.circuits import FALSE, TRUE, Bits, Signal
@@ -20,7 +22,7 @@ __all__ = ["Annealer"]
 
 # Steps between looks at the clock: some hundredths of a second.
 _SLICE, _FEWEST_SLICES = 1 << 24, 16
-PARAMS = [25, 2, 30, 300, 30]
+PARAMS = [25, 2, 30, 300, 30, 0, 50, 2, 0]
 
 
 class Annealer:
@@ -34,8 +36,10 @@ class Annealer:
         rng: np.random.Generator,
         kept_words: int = 0,
         xor_cost: int = 5,
+        usable: Bits | None = None,
     ) -> None:
         netlist, self._ledger, self._kept_words = netlist.trimmed(), ledger, kept_words
+        xor_cost *= 32
         first, slots, words = netlist.first, netlist.first + len(netlist.gates), batch.shape[1]
         capacity = slots + len(netlist.gates) // 2 + 16 * MOST_GATES
         self._gates, self._outputs = np.empty(((1 + MITER_GATES) * capacity, 3), np.int64), netlist.outputs.copy()
@@ -45,7 +49,10 @@ class Annealer:
         self._table = table = np.zeros((network.ROWS, capacity), np.int64)
         table[network.PINS] = np.bincount(self._outputs >> 1, minlength=capacity)
         table[network.USES] = np.bincount(netlist.gates[:, :2].ravel() >> 1, minlength=capacity) + table[network.PINS]
-        order = 1 + np.flatnonzero(table[network.USES, 1:])
+        is_live = table[network.USES] > 0
+        if usable is not None:
+            is_live[1:first] |= usable
+        order = 1 + np.flatnonzero(is_live[1:])
         table[network.ORDER, : len(order)], table[network.FOCUS] = order, 64
         table[network.FREE, : capacity - slots] = np.arange(slots, capacity)
         self._counts = counts = np.zeros(network.COUNTS, np.int64)
@@ -70,7 +77,7 @@ class Annealer:
         """Before any move: how often, in 64, each slot of the trimmed netlist and what replaces it is visited."""
         self._table[network.FOCUS, : len(weights)] = weights
 
-    def cool(self, work: int, temperature: float, where: Signal = TRUE) -> None:
+    def cool(self, work: int, temperature: float, unproved: Sequence[Signal] = (FALSE,)) -> None:
         """Take about `work` steps, as the temperature falls to 0. Only where `where` is true are moves proved."""
         start, slices = int(self._counts[network.WORK]), max(work // _SLICE, _FEWEST_SLICES)
         for done in range(1, slices + 1):
@@ -78,7 +85,7 @@ class Annealer:
             left = 1 - done / slices
             heat = network.AND_COST * temperature * (0.5 + 0.5 * left) * (left > 0.1)
             state = self._gates, self._table, self._counts, self._outputs, self._values
-            walk(*state, *self._scratch, start + work * done // slices, heat, where, self._kept_words, self.P)
+            walk(*state, *self._scratch, start + work * done // slices, heat, np.array(unproved, np.int64), self._kept_words, self.P)
 
     def netlist(self) -> Netlist:
         """As it now stands."""

@@ -17,10 +17,10 @@ USES, PINS, FLAGS, SEEDS, BANNED, FOCUS = range(6)
 ORDER, FREE, CONE, DIVISORS, NEIGHBOURS, STACK = range(6, 12)
 ROWS = 12
 # Places in `counts`: the first gate's slot, lengths of lists, the circuit's cost, and the state of the walk.
-FIRST, INPUTS, LIVE, SPARE, CONES, DIVISOR_COUNT, NEIGHBOUR_COUNT, COST, XOR_COST, WORK, RANDOM, REFUTED = range(12)
-COUNTS = 12
+FIRST, INPUTS, LIVE, SPARE, CONES, DIVISOR_COUNT, NEIGHBOUR_COUNT, COST, XOR_COST, WORK, RANDOM, REFUTED, SPREAD, BIAS = range(14)
+COUNTS = 14
 
-AND_COST = 2
+AND_COST = 64
 FED, NEAR = 1, 2
 _NEIGHBOURS = 20
 
@@ -93,12 +93,18 @@ def find_cares(gates: Integers, table: Integers, counts: Integers, values: Integ
 
 
 @kernel
+def _spread(uses: int) -> int:
+    return 64 - 64 // uses if uses else 0
+
+
+@kernel
 def recount(gates: Integers, table: Integers, counts: Integers, slot: int, change: int) -> int:
     """Change a slot's uses, and so those under any gate that comes into or out of use.
 
     The cost follows. Returns the number of such gates, which are listed in STACK.
     """
     uses, stack = table[USES], table[STACK]
+    counts[SPREAD] += (_spread(uses[slot] + change) - _spread(uses[slot])) * (slot >= counts[FIRST])
     uses[slot] += change
     stack[0], turning, step = slot, max(change, 0), 1 if change > 0 else -1
     index, found = 0, np.int64(uses[slot] == turning and slot >= counts[FIRST])
@@ -107,6 +113,7 @@ def recount(gates: Integers, table: Integers, counts: Integers, slot: int, chang
         counts[COST] += step * (counts[XOR_COST] if gates[own, 2] else AND_COST)
         for side in range(2):
             fanin = gates[own, side] >> 1
+            counts[SPREAD] += (_spread(uses[fanin] + step) - _spread(uses[fanin])) * (fanin >= counts[FIRST])
             uses[fanin] += step
             if uses[fanin] == (step > 0) and fanin >= counts[FIRST]:
                 stack[found] = fanin

@@ -37,6 +37,7 @@ def propose(
     room: Integers,
     budget: int,
     detours: int,
+    P: Integers,
 ) -> tuple[int, int]:
     """A signal that is true on `sets[0]` and false on `sets[1]`, or -1, and the number of its gates.
 
@@ -69,7 +70,7 @@ def propose(
             choice, kind = random_bits(counts) % 8, _OR
             neighbour = table[NEIGHBOURS, 1 + random_bits(counts) % max(counts[NEIGHBOUR_COUNT] - 1, 1)]
             part, side = _some_part(counts, room, links < detours)
-            if (part < 0 or choice < 2) and table[BANNED, neighbour] != ban and counts[NEIGHBOUR_COUNT] > 1:
+            if (part < 0 or choice < P[7]) and table[BANNED, neighbour] != ban and counts[NEIGHBOUR_COUNT] > 1:
                 if choice & 1 and budget >= counts[XOR_COST] + AND_COST:
                     kind, part = _XOR, 2 * neighbour
                 elif budget >= 3 * AND_COST:

@@ -24,6 +24,7 @@ from nporacle.synthesis.annealing.network import (
     RANDOM,
     REFUTED,
     SPARE,
+    SPREAD,
     STACK,
     USES,
     WORK,
@@ -57,7 +58,7 @@ def walk(
     clauses: Integers,
     work: int,
     temperature: float,
-    where: int,
+    unproved: Integers,
     kept_words: int,
     P: Integers,
 ) -> None:
@@ -77,31 +78,33 @@ def walk(
             counts[WORK] += _VISIT
             slack = int(-temperature * math.log((random_bits(counts) + 1) / (1 << 31))) * (counts[SPARE] > 4 * MOST_GATES)
             uses, cost, choice = table[USES, slot], counts[COST], random_bits(counts) % 100
+            spread, is_whole = counts[SPREAD], random_bits(counts) % 100 < P[6]
             freed = recount(gates, table, counts, slot, -uses)
-            budget, detours = cost - counts[COST] + slack, np.int64(slack >= AND_COST and choice < P[2])
+            budget, detours = cost - counts[COST] + slack + P[8], np.int64(slack >= AND_COST and choice < P[2])
             # Something that the gate now reads is banned, or it would be found again.
-            for index in range(freed * (choice & 1)):
+            for index in range(freed * is_whole):
                 table[BANNED, table[STACK, index]] = counts[WORK]
-            if not detours and (freed == 1 or not choice & 1):
+            if not detours and (freed == 1 or not is_whole):
                 table[BANNED, gates[slot, random_bits(counts) & 1] >> 1] = counts[WORK]
             recount(gates, table, counts, slot, uses)
             for word in range(values.shape[1]):
                 sets[0, word], sets[1, word] = sets[4, word], sets[5, word]
-            new, added = propose(gates, table, counts, values, sets, room, budget, detours)
+            new, added = propose(gates, table, counts, values, sets, room, budget, detours, P)
             if new < 0:
                 continue
             recount(gates, table, counts, new >> 1, uses)
             recount(gates, table, counts, slot, -uses)
-            verdict, differs, is_masked = -1, 0, 0
-            if counts[COST] <= cost + slack:
+            verdict, differs = -1, 0
+            if counts[COST] + (counts[SPREAD] - spread) * P[5] // 100 <= cost + slack:
                 for index in range(counts[SPARE] - added, counts[SPARE]):
                     own = table[FREE, index]
                     evaluate(gates, values, own, gates[own, 0] >> 1, gates[own, 1] >> 1, own)
                 for word in range(values.shape[1]):
-                    change = values[slot, word] ^ values[new >> 1, word] ^ -(new & 1)
-                    differs |= change
-                    is_masked |= change & (values[where >> 1, word] ^ -(where & 1))
-                goal = _miter(gates, table, counts, room, new, where, is_masked != 0)
+                    differs |= values[slot, word] ^ values[new >> 1, word] ^ -(new & 1)
+                goal, exempt = _miter(gates, table, counts, room, new, differs != 0), np.int64(counts[COST] < cost)
+                for literal in unproved:
+                    exempt = _gate(gates, room[2], exempt, literal, 0)
+                goal = _gate(gates, room[2], goal, exempt ^ 1, 0)
                 before = counts[WORK]
                 verdict = justify(gates, counts, solver, clauses, goal, P[3] if counts[COST] < cost else P[4])
                 P[11 + verdict] += 1
@@ -122,7 +125,7 @@ def walk(
 
 @kernel
 def _miter(
-    gates: Integers, table: Integers, counts: Integers, room: Integers, new: int, where: int, is_masked: bool
+    gates: Integers, table: Integers, counts: Integers, room: Integers, new: int, is_masked: bool
 ) -> int:
     """A signal that is true where `new` differs from the surveyed slot and, if `is_masked`, an output shows it."""
     slot, changes, shown, top = table[CONE, 0], room[0], room[1], room[2]
@@ -148,7 +151,7 @@ def _miter(
             if table[FLAGS, fanin] & FED:
                 shown[fanin] = _gate(gates, top, shown[fanin] ^ 1, path ^ 1, 0) ^ 1
         counts[WORK] += 6
-    return _gate(gates, top, _gate(gates, top, _gate(gates, top, 2 * slot, new, 1), where, 0), shown[slot], 0)
+    return _gate(gates, top, _gate(gates, top, 2 * slot, new, 1), shown[slot], 0)
 
 
 @kernel
