@@ -1,20 +1,18 @@
 """The one place where queries are counted and budgets are enforced."""
 
 import math
-import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from typing import Literal
 
-import psutil
-
 from nporacle.errors import UsageError, unknown_name
+from nporacle.runtime.clock import cpu_seconds
 from nporacle.runtime.memory import available_bytes, forks_bytes, resident_bytes
 
-__all__ = ["QUERY_KINDS", "BudgetSpent", "Ledger", "OracleCalls", "Queries", "QueryKind", "cpu_seconds"]
+__all__ = ["QUERY_KINDS", "BudgetSpent", "Ledger", "OracleCalls", "Queries", "QueryKind"]
 
 # The default budget leaves the rest for growth between two looks, and for writing the result.
 _MEMORY_SHARE = 0.75
@@ -53,16 +51,6 @@ class OracleCalls:
 
     answers: Counter[str] = field(default_factory=Counter)
     seconds: float = 0.0
-
-
-def cpu_seconds(process: psutil.Process | None = None) -> float:
-    """The processor time of a process, by default this one, and of all its descendants, living or ended."""
-    total, process = 0.0, process or psutil.Process(os.getpid())
-    with suppress(psutil.Error):
-        for member in (process, *process.children(recursive=True)):
-            with suppress(psutil.Error):
-                total += sum(member.cpu_times()[:4])
-    return total
 
 
 class BudgetSpent(Exception):

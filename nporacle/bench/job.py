@@ -1,7 +1,6 @@
 """One run as it travels to a worker, and what is measured of it."""
 
 import math
-import resource
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -16,14 +15,15 @@ from nporacle.errors import TargetError, UsageError
 from nporacle.learners.base import Progress, Status
 from nporacle.ledger import Queries
 from nporacle.oracle.registry import DEFAULT, find_solver
+from nporacle.runtime.clock import cpu_seconds
 from nporacle.targets.target import CircuitTarget
 
 __all__ = ["Job"]
 
 # More rounds than a figure can show.
 _TRACED_ROUNDS = 1000
-# The system reports living processes' times in hundredths of a second, so a limit can be met this much early.
-_TICK = 0.05
+# A run that met its limit on processor time may show this much less, since a child that is killed can take some along.
+_LOST_SECONDS = 0.05
 # The error is measured on every input up to this many, and beyond that on random ones of this many bits in all.
 _ERROR_INPUTS = 16
 _ERROR_BITS = 1 << 23
@@ -62,21 +62,21 @@ class Job:
             if step.bits_left is not None and step.outputs[0] == 0 and len(bits) < _TRACED_ROUNDS:
                 bits.append(round(max(step.bits_left, 0), 2))
 
-        start = _cpu_seconds()
+        start = cpu_seconds()
         try:
             result = learn(self.target, sketch=self.sketch, timeout=self.timeout, progress=trace, **self.options)
         except (UsageError, TargetError) as error:
             return {"outcome": "skipped", "reason": str(error)}
-        cpu_seconds = round(_cpu_seconds() - start, 4)
+        used = round(cpu_seconds() - start, 4)
         is_late = result.status is Status.BUDGET and (
-            result.seconds >= self.timeout or cpu_seconds >= self.cpu_timeout - _TICK
+            result.seconds >= self.timeout or used >= self.cpu_timeout - _LOST_SECONDS
         )
         is_full = any(note.startswith("Stopped:") and "memory" in note for note in result.notes)
         return {
             "outcome": "timeout" if is_late else "memory" if is_full else result.status.value,
             "reason": " ".join(result.notes) if result.status is Status.BUDGET else None,
             "seconds": round(result.seconds, 4),
-            "cpu_seconds": cpu_seconds,
+            "cpu_seconds": used,
             "error": _error(result.circuit, self.target) if result.learned else None,
             "bits": bits,
             "record": result.record(),
@@ -100,10 +100,6 @@ class Job:
                 learn(
                     toy, concept_class=spec, timeout=_REHEARSAL_SECONDS, max_queries={"np": _REHEARSAL_CALLS}, **options
                 )
-
-
-def _cpu_seconds() -> float:
-    return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
 
 
 def _error(learned: Circuit, target: Circuit) -> float:

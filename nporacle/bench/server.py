@@ -20,8 +20,8 @@ from typing import Any
 import psutil
 
 from nporacle.bench.job import Job
-from nporacle.ledger import cpu_seconds
 from nporacle.runtime.child import Crashed, Fork, ready
+from nporacle.runtime.clock import cpu_seconds
 
 _PACKAGES = ("nporacle", "python-sat", "pycryptosat", "pycosat", "highspy", "numpy", "numba", "scipy")
 # A run stops itself at its timeout and keeps its counts. It is killed only if it overstays by this much.

@@ -1,7 +1,5 @@
 """Timing solvers on the same stored queries, and comparing their answers."""
 
-import resource
-import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
@@ -22,6 +20,7 @@ from nporacle.oracle.session import Call, Solver
 from nporacle.oracle.verification import Verifier
 from nporacle.oracle.xor import normal_xor, xor_clauses
 from nporacle.runtime.child import Crashed, Fork, ready
+from nporacle.runtime.clock import cpu_seconds
 
 __all__ = ["Replay", "Score", "replay"]
 
@@ -46,7 +45,7 @@ class Score:
 
 @dataclass
 class Replay:
-    """The scores, the best first, and every answer that failed or was disputed."""
+    """The scores, and every answer that failed or was disputed."""
 
     scores: list[Score]
     """Best first. A solver with a fault comes after those with none."""
@@ -161,7 +160,7 @@ def _serve(solver: Solver, connection: Connection) -> None:
 def _solve(solver: Solver, call: Call) -> _Reply:
     verifier = Verifier(solver.name)
     verifier.add(call.clauses, call.xors)
-    start = _cpu_seconds()
+    start = cpu_seconds(with_living=False)
     try:
         backend = solver.build()
         for clause in call.clauses:
@@ -169,7 +168,7 @@ def _solve(solver: Solver, call: Call) -> _Reply:
         for variables, parity in call.xors:
             backend.add_xor(variables, parity)
         reply = backend.solve([], None)
-        seconds = _cpu_seconds() - start
+        seconds = cpu_seconds(with_living=False) - start
         if reply is not Verdict.UNSATISFIABLE:
             verifier.model(reply, [])
         backend.close()
@@ -178,7 +177,3 @@ def _solve(solver: Solver, call: Call) -> _Reply:
     except Exception as error:
         raise SolverError(f"solver {solver.name!r} failed: {type(error).__name__}: {error}") from error
     return _Reply(_UNSAT if reply is Verdict.UNSATISFIABLE else _SAT, seconds)
-
-
-def _cpu_seconds() -> float:
-    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])

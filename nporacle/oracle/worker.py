@@ -11,9 +11,9 @@ from nporacle.errors import SolverError
 from nporacle.ledger import Ledger
 from nporacle.oracle.answers import Model, Verdict
 from nporacle.oracle.session import Call, Session, Solver
-from nporacle.runtime.child import Crashed, Fork, describe_exit
+from nporacle.runtime.child import Crashed, Fork
 
-__all__ = ["Worker", "describe_exit"]
+__all__ = ["Worker"]
 
 
 class Worker:
