@@ -8,35 +8,29 @@ from nporacle.oracle import Oracle, Oracles
 __all__ = ["ClauseLog"]
 
 
-class ClauseLog:
-    """A `ClauseSink` that keeps what it is given."""
+class ClauseLog(Formula):
+    """A growing formula, and a solver that follows it."""
 
     def __init__(self, oracles: Oracles) -> None:
+        super().__init__(0)
         self._oracles = oracles
-        self._variables = 0
-        self._clauses: list[list[int]] = []
         self._solver: Oracle | None = None
         self._variables_given = self._clauses_given = 0
 
-    def new_variable(self) -> int:
-        self._variables += 1
-        return self._variables
-
-    def add_clause(self, literals: Iterable[int]) -> None:
-        self._clauses.append(list(literals))
-
     def formula(self, projection: list[int], units: Iterable[int] = ()) -> Formula:
-        return Formula(self._variables, self._clauses + [[unit] for unit in units], [], projection)
+        """A copy as it now stands, with these unit clauses."""
+        return Formula(self.variables, self.clauses + [[unit] for unit in units], [], projection)
 
     def solver(self) -> Oracle:
         """The incremental solver, brought up to date. Ask it under assumptions; add nothing to it."""
         if self._solver is None:
             self._solver = self._oracles.open()
-        self._solver.new_variables(self._variables - self._variables_given)
-        self._solver.add_clauses(self._clauses[self._clauses_given :])
-        self._variables_given, self._clauses_given = self._variables, len(self._clauses)
+        self._solver.new_variables(self.variables - self._variables_given)
+        self._solver.add_clauses(self.clauses[self._clauses_given :])
+        self._variables_given, self._clauses_given = self.variables, len(self.clauses)
         return self._solver
 
     def close(self) -> None:
+        """Free the solver."""
         if self._solver is not None:
             self._solver.close()

@@ -1,6 +1,5 @@
 """Straight-line programs on words."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice, product
@@ -12,6 +11,7 @@ from nporacle.encodings.fields import Choice
 from nporacle.errors import UsageError
 from nporacle.words import Constant, Expression, Operand, Word, apply, circuit_of
 from nporacle.words.expression import Operator, bounds
+from nporacle.words.naming import numbered_ports
 
 __all__ = ["Programs"]
 
@@ -46,9 +46,9 @@ class Programs(SizedClass):
 
     def for_ports(self, inputs: Sequence[str], outputs: Sequence[str]) -> "Programs":
         """Ports `a[0]`, `a[1]`, ... form a word. Without such names, the outputs are one word, and set the width."""
-        results = _buses(outputs) or (tuple(range(len(outputs))),)
+        results = _words(outputs) or (tuple(range(len(outputs))),)
         width = len(outputs) if len(inputs) % len(outputs) == 0 and len(outputs) > 1 else len(inputs)
-        operands = _buses(inputs) or tuple(tuple(range(k, k + width)) for k in range(0, len(inputs), width or 1))
+        operands = _words(inputs) or tuple(tuple(range(k, k + width)) for k in range(0, len(inputs), width or 1))
         if not operands:
             raise UsageError("class program needs a target with inputs")
         return replace(self, ports=(operands, results))
@@ -164,14 +164,11 @@ def _canonical(circuit: Circuit, steps: list[_Step], operands: int) -> Iterator[
                 yield circuit.all_([*chained, *both]) ^ 1
 
 
-def _buses(names: Sequence[str]) -> _Layout:
-    """The words, or none if no name has an index. Any other port is then a word of one bit."""
-    words: dict[str, list[tuple[int, int]]] = {}
-    for position, name in enumerate(names):
-        match = re.fullmatch(r"(.+)\[(\d{1,9})\]", name)
-        words.setdefault(match[1] if match else name, []).append((int(match[2]) if match else 0, position))
-    layout = tuple(tuple(position for _, position in sorted(bits)) for bits in words.values())
-    return layout if len(layout) < len(names) else ()
+def _words(names: Sequence[str]) -> _Layout:
+    """The buses, and every other port as a word of one bit. With no bus, there are no words."""
+    buses = list(numbered_ports([name if name.endswith("]") else "" for name in names]).values())
+    singles = [[position] for position in set(range(len(names))).difference(*buses)]
+    return tuple(map(tuple, sorted(buses + singles, key=min))) if buses else ()
 
 
 def _number(bits: Iterator[bool], width: int) -> int:

@@ -1,6 +1,7 @@
 """DIMACS CNF, with XOR lines and a projection set."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -18,7 +19,7 @@ _WEIGHTS = re.compile(r"c\s+(?:p\s+weight\s+-?[0-9]|t\s+p?wmc\b|weights\s+[-0-9.
 
 @dataclass
 class Formula:
-    """The AND of some clauses and XOR constraints over the variables 1 to `variables`."""
+    """The AND of some clauses and XOR constraints over the variables 1 to `variables`. It is a `ClauseSink`."""
 
     variables: int
     clauses: list[list[int]] = field(default_factory=list)
@@ -26,6 +27,13 @@ class Formula:
     """In each, the XOR of the literals is true."""
     projection: list[int] | None = None
     """The variables to count or sample over, sorted, if the file names any."""
+
+    def new_variable(self) -> int:
+        self.variables += 1
+        return self.variables
+
+    def add_clause(self, literals: Iterable[int]) -> None:
+        self.clauses.append(list(literals))
 
 
 def read_dimacs(path: str | PathLike[str], ignore_weights: bool = False) -> Formula:

@@ -7,7 +7,9 @@ from itertools import product
 
 import pycosat
 
-from nporacle.circuits import FALSE, Circuit, Node, Signal
+from nporacle.circuits import FALSE, Circuit, Signal
+from nporacle.circuits.clauses import Encoder
+from nporacle.formats.dimacs import Formula
 from nporacle.formats.gates import GATES
 from nporacle.formats.netlist import Function, Netlist, Wire
 
@@ -55,12 +57,6 @@ def _is_x(function: Function, circuit: Circuit, signals: list[Signal]) -> Signal
 
 
 def _may_hold(circuit: Circuit, signal: Signal) -> bool:
-    def literal(signal: Signal) -> int:
-        return -(signal // 2 + 1) if signal & 1 else signal // 2 + 1
-
-    clauses = [[-literal(FALSE)], [literal(signal)]]
-    for node in circuit.gates_under([signal]):
-        y, a, b = map(literal, (2 * node, circuit.left[node], circuit.right[node]))
-        is_and = circuit.kinds[node] is Node.AND
-        clauses += [[-y, a], [-y, b], [y, -a, -b]] if is_and else [[-y, a, b], [-y, -a, -b], [y, -a, b], [y, a, -b]]
-    return pycosat.solve(clauses, prop_limit=_PROPAGATIONS) != "UNSAT"
+    formula = Formula(0)
+    Encoder(circuit, formula).require(signal)
+    return pycosat.solve(formula.clauses, prop_limit=_PROPAGATIONS) != "UNSAT"

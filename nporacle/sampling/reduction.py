@@ -9,7 +9,6 @@ from nporacle.circuits import FALSE, Bits, Circuit, Signal
 from nporacle.circuits.bits import pack_rows
 from nporacle.circuits.clauses import Encoder
 from nporacle.encodings import VersionSpace
-from nporacle.encodings.clause_log import ClauseLog
 from nporacle.formats.dimacs import Formula
 from nporacle.oracle import Verdict
 from nporacle.sampling.screening import Screen
@@ -112,8 +111,8 @@ class Components:
 
     def formula(self, components: Sequence[Component]) -> Formula:
         """Projected on the components' bits, in their order."""
-        clauses = ClauseLog(self._space.oracles)
-        encoder = Encoder(self._circuit, clauses)
-        variables = encoder.literals([self._circuit.inputs[bit] for part in components for bit in part.bits])
+        formula = Formula(0)
+        encoder = Encoder(self._circuit, formula)
+        formula.projection = encoder.literals([self._circuit.inputs[bit] for part in components for bit in part.bits])
         encoder.require(self._circuit.all_(condition for part in components for condition in part.conditions))
-        return clauses.formula(variables)
+        return formula

@@ -52,3 +52,9 @@ def test_a_device_gives_up_its_formula(learner):
     assert result.status == "proved"
     assert result.queries.membership < 32
     assert result.formulas == ["y = x & (x - 1)"]
+
+
+def test_words_come_from_bus_names_or_else_from_the_width_of_the_result():
+    named = npo.Programs(1).for_ports(["c0", "b[1]", "a[0]", "c1", "b[0]", "a[1]"], ["y[1]", "y[0]"])
+    assert named.ports == (((0,), (4, 1), (2, 5), (3,)), ((1, 0),))
+    assert npo.Programs(1).for_ports(["x0", "x1", "x2", "x3"], ["y0", "y1"]).ports == (((0, 1), (2, 3)), ((0, 1),))
