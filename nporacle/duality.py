@@ -6,6 +6,7 @@ from typing import Any
 from nporacle.api.binding import TargetSpec
 from nporacle.api.learning import learn
 from nporacle.api.result import Result
+from nporacle.errors import UsageError
 
 __all__ = ["Dualization", "NormalForms", "dualize"]
 
@@ -53,4 +54,6 @@ def dualize(target: TargetSpec, **options: Any) -> Dualization:
     >>> dualize("a & b | c").forms.popitem()[1]
     NormalForms(dnf=[('c',), ('a', 'b')], cnf=[('a', 'c'), ('b', 'c')])
     """
+    for name in options.keys() & {"learner", "forms"}:
+        raise UsageError(f"dualize sets `{name}` itself")
     return Dualization.of(learn(target, learner="two-sided", forms=True, **{"prove": True, **options}))

@@ -70,7 +70,7 @@ def own_tests(given: str | PathLike[str] | Sequence[Any], input_names: list[str]
     """The user's tests, from a file or from rows of bits, with the target's answers."""
     if isinstance(given, str | PathLike):
         points = read_points(Path(given), input_names)
-    elif not all(np.shape(row) == (source.inputs,) and np.isin(row, (0, 1)).all() for row in given):
+    elif not all(_is_point(row, source.inputs) for row in given):
         raise UsageError(f"`tests` is a file, or rows of {source.inputs} bits")
     else:
         points = np.array(given, np.bool_).reshape(-1, source.inputs)
@@ -151,3 +151,8 @@ def _positions(kind: str, names: Sequence[str], in_sketch: dict[str, int]) -> li
                 "To match ports by their order, use --by-position"
             )
     return [in_sketch[name] for name in names]
+
+
+def _is_point(row: Any, inputs: int) -> bool:
+    cells = np.asarray(row, object)
+    return cells.shape == (inputs,) and all(np.isscalar(cell) and cell in (0, 1) for cell in cells)

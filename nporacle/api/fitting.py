@@ -8,19 +8,20 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field
 from scipy.special import betaincinv
 
+from nporacle.api.holdout import DistinctRows, rows_to_hold_out
 from nporacle.api.observations import Observations, WordList
-from nporacle.api.result import Interrupted, OutputResult, Result
+from nporacle.api.result import Interrupted, OutputResult, Result, stop_note
 from nporacle.circuits import Circuit
-from nporacle.circuits.bits import pack_rows
 from nporacle.encodings import ConceptClass, parse_class
 from nporacle.errors import UsageError, unknown_name
 from nporacle.learners.base import Progress, Status
 from nporacle.learners.observed.base import Rows
 from nporacle.learners.observed.exact import smallest_concept
-from nporacle.learners.observed.selection import FEWEST_ROWS_TO_SPLIT, METHODS, best_hypothesis
+from nporacle.learners.observed.selection import METHODS, best_hypothesis
+from nporacle.learners.registry import validated
 from nporacle.ledger import BudgetSpent, Ledger, Queries
 from nporacle.oracle import Oracles, SolverSpec
 from nporacle.oracle.dump import Dump
@@ -29,8 +30,6 @@ from nporacle.teachers.interface import Approximation
 __all__ = ["Parameters", "learn_from_observations"]
 
 _DISTRIBUTION = "new inputs that arise as the recorded ones did"
-# A tenth of the rows is held out, but a fifth until that makes this many.
-_ENOUGH_HELD_OUT = 200
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ def learn_from_observations(
     elif inputs is not None or returns is not None:
         raise UsageError("give `inputs` and `returns` to Observations itself")
     names, wanted = target.table.output_names, _wanted(target.table.output_names, outputs)
-    distinct = _Distinct(target, np.random.default_rng(seed))
+    distinct = DistinctRows(target, np.random.default_rng(seed))
     distinct.check(wanted, settings.contradictions == "majority")
     circuit = Circuit(target.table.input_names, "top" if target.path is None else target.path.stem)
     entries = {output: OutputResult(names[output], Status.BUDGET) for output in wanted}
@@ -84,7 +83,8 @@ def learn_from_observations(
         if concepts is None:
             hypothesis, details = best_hypothesis(fitted, methods, len(fitted) == 1 << fitted.inputs, oracles, report)
         else:
-            hypothesis, details = smallest_concept(concepts, fitted, oracles, report=report)
+            own = concepts.for_ports(circuit.input_names, [names[output]])
+            hypothesis, details = smallest_concept(own, fitted, oracles, report=report)
         if hypothesis is None:
             # The parities and symmetric functions are classes too. The other learners only gave up.
             is_proof = concepts is not None or learner in ("parity", "symmetric")
@@ -93,23 +93,20 @@ def learn_from_observations(
         circuit.add_output(circuit.include(hypothesis, circuit.inputs)[0], names[output])
         return entry
 
-    held_out = _held_out(len(distinct.order), len(circuit.inputs), settings.holdout)
+    held_out = rows_to_hold_out(len(distinct.order), len(circuit.inputs), settings.holdout)
     with Oracles(solver, ledger, dump=None if dump_queries is None else Dump(Path(dump_queries))) as oracles:
         try:
             ledger.charge("example", len(distinct.order) - held_out)
             ledger.charge("check", held_out)
             for output in wanted:
                 entries[output] = fit(output, oracles)
-        except (BudgetSpent, KeyboardInterrupt) as reason:
+        except (BudgetSpent, MemoryError, KeyboardInterrupt) as reason:
             stop = reason
     notes = [*target.table.notes, *distinct.notes, *_notes(list(entries.values()))]
     if oracles.is_watched and not ledger.queries.np:
         notes.append("The learner never called the SAT solver.")
     if stop is not None:
-        cause = str(stop) or (
-            "interrupted" if timeout is None or ledger.seconds < timeout else "the time limit was reached"
-        )
-        notes.append(f"Stopped: {cause}.")
+        notes.append(stop_note(stop, ledger))
     result = Result(
         circuit=circuit,
         outputs=list(entries.values()),
@@ -130,61 +127,6 @@ def learn_from_observations(
     if isinstance(stop, KeyboardInterrupt):
         raise Interrupted(result)
     return result
-
-
-class _Distinct:
-    """The distinct inputs, in random order. A repeat counts once, so no row held out is one that was also fitted."""
-
-    def __init__(self, observations: Observations, rng: np.random.Generator) -> None:
-        self._observations, self._table = observations, observations.table
-        packed = pack_rows(self._table.points)
-        keys = packed.view(np.dtype((np.void, packed.itemsize * packed.shape[1]))).ravel()
-        _, first, self._groups = np.unique(keys, return_index=True, return_inverse=True)
-        self.order = rng.permutation(len(first))
-        self._points = self._table.points[first[self.order]]
-        repeats = len(keys) - len(first)
-        self.notes = [f"{repeats:,} of the {len(keys):,} rows repeat an input, which counts once."] * bool(repeats)
-
-    def check(self, outputs: list[int], by_majority: bool) -> None:
-        """Refuse, before any long work, an output with no label or with two for one input."""
-        for output in outputs:
-            name, labelled = self._table.output_names[output], self._table.labelled[:, output]
-            if not labelled.any():
-                raise UsageError(f"no row has a value for the output {name!r}")
-            if not labelled.all():
-                self.notes.append(f"{(~labelled).sum():,} rows have no value for {name.partition('[')[0]!r}.")
-            zeros, ones = self._votes(output)
-            disputed = (zeros > 0) & (ones > 0)
-            if disputed.any() and not by_majority:
-                rows = np.flatnonzero(disputed[self._groups] & labelled)
-                rows = rows[self._groups[rows] == self._groups[rows[0]]]
-                labels = self._table.labels[rows, output]
-                raise self._observations.contradiction(rows[0], rows[labels != labels[0]][0], name)
-            if disputed.any():
-                self.notes.append(f"Rows disagree on {name!r} at {disputed.sum():,} inputs; the majority was taken.")
-        self.notes = list(dict.fromkeys(self.notes))
-
-    def split(self, output: int, held_out: int) -> tuple[Rows, Rows]:
-        """The rows held out and the rest, of those that have a label."""
-        zeros, ones = (votes[self.order] for votes in self._votes(output))
-        known = zeros + ones > 0
-        rows = Rows(self._points if known.all() else self._points[known], (ones > zeros)[known])
-        cut = min(int(known[:held_out].sum()), len(rows) - 1)
-        return rows[:cut], rows[cut:]
-
-    def _votes(self, output: int) -> tuple[np.ndarray, np.ndarray]:
-        labels, labelled = self._table.labels[:, output], self._table.labelled[:, output]
-        zeros, ones = (np.bincount(self._groups[labelled & it], minlength=len(self.order)) for it in (~labels, labels))
-        return zeros, ones
-
-
-def _held_out(rows: int, inputs: int, share: float | None) -> int:
-    """None by default if the rows are few, or are a whole truth table."""
-    if share is not None:
-        return int(share * rows)
-    return (
-        0 if rows < FEWEST_ROWS_TO_SPLIT or rows == 1 << inputs else min(rows // 5, max(rows // 10, _ENOUGH_HELD_OUT))
-    )
 
 
 def _measured(
@@ -225,11 +167,7 @@ def _settings(values: dict[str, Any]) -> Parameters:
     known = [field.name for field in fields(Parameters)]
     for name in sorted(set(values) - set(known)):
         raise UsageError(f"{name!r} does not apply to recorded rows, whose parameters are {', '.join(known)}")
-    try:
-        return TypeAdapter(Parameters).validate_python(values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise UsageError(f"{first['loc'][0]} = {first['input']!r}: {first['msg']}") from None
+    return validated(Parameters, values, "recorded rows")
 
 
 def _learners(learner: str, given: ConceptClass | str | None) -> tuple[list[str], ConceptClass | None]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from importlib import import_module
 from inspect import signature
 from os import PathLike
 from pathlib import Path
@@ -15,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from nporacle.api.binding import TargetSpec, bind_sketch, make_target, own_tests, read_sketch, select_outputs
 from nporacle.api.observations import Observations, is_recorded
 from nporacle.api.refusals import Pairing
-from nporacle.api.result import Interrupted, Result, WordLevel
+from nporacle.api.result import Interrupted, Result, WordLevel, stop_note
 from nporacle.api.run import Run
 from nporacle.circuits import Circuit
 from nporacle.circuits.ports import parse_words
@@ -97,10 +96,10 @@ def learn(
     >>> result.status.value, result.circuit.simulate([[1, 0, 0, 0, 0, 0, 0, 0], [1] * 8]).tolist()
     ('proved', [[True], [False]])
     """
+    if seed < 0:
+        raise UsageError("the seed cannot be negative")
     if observations or isinstance(target, Observations) or is_recorded(target):
-        given = {name: value for name, value in locals().items() if name in _DEFAULTS and _differs(name, value)}
-        given.pop("observations", None)
-        return import_module("nporacle.api.fitting").learn_from_observations(target, **given, **parameters)
+        return _fit(target, locals(), parameters)
     inputs = parse_words(inputs) if isinstance(inputs, str) and ":" in inputs else inputs
     returns = parse_words(returns) if isinstance(returns, str) else returns
     ledger, reading = Ledger(timeout, max_queries), Reading(dont_cares, mux, library, top)
@@ -109,8 +108,6 @@ def learn(
     ledger.query_cost, ledger.listener = query_cost or 0, announce or ledger.listener
     if by_position and sketch is None:
         raise UsageError("matching ports by position applies to a sketch, and there is none")
-    if seed < 0:
-        raise UsageError("the seed cannot be negative")
     if journal_key is not None and (journal is None or not journal_key):
         raise UsageError("a journal key needs a journal, and cannot be empty")
     algorithm, make_examiner = find_learner(learner), TEACHERS.find(teacher)
@@ -126,40 +123,39 @@ def learn(
     if journal is not None:
         box = JournalledTarget(box, Path(journal), journal_key)
     oracles = Oracles(solver, ledger, dump=None if dump_queries is None else Dump(Path(dump_queries)))
-    teacher_oracles, (learner_rng, teacher_rng) = (
-        Oracles(None, ledger, "teacher_np"),
-        np.random.default_rng(seed).spawn(2),
-    )
+    teacher_oracles = Oracles(None, ledger, "teacher_np")
+    learner_rng, teacher_rng = np.random.default_rng(seed).spawn(2)
     run, distribution = Run(teacher_oracles), None
     run.remarks += [note for source in (box.circuit, netlist) if source for note in source.notes]
 
     def result() -> Result:
         circuit, entries = run.assemble(box.name if netlist is None else netlist.name)
+        original_gates = None
         if box.circuit is not None:
             circuit.adopt_interface(box.circuit)
+            original_gates = len(box.circuit.gates_under(box.circuit.outputs[output] for output in run.outputs))
+        notices = [notice for notice, is_kept in ledger.notices.items() if is_kept]
         return Result(
-            circuit,
-            entries,
-            ledger.queries,
-            run.bounds(),
-            ledger.oracle_calls,
-            pairing.name,
-            None if concepts is None else str(concepts),
-            part_name(teacher),
-            oracles.name,
-            int(seed),
-            ledger.seconds,
-            None if box.circuit is None else len(box.circuit.gates_under(box.circuit.outputs[o] for o in run.outputs)),
-            box.replayed if isinstance(box, JournalledTarget) else None,
-            [_PARTIAL] * box.is_partial
-            + [notice for notice, is_kept in ledger.notices.items() if is_kept]
-            + run.notes(),
-            noise,
-            None if bias is None or distribution is None else distribution.means.tolist(),
-            box.is_partial,
-            WordLevel(run.words(), run.output_names, run.positions()),
-            ledger.log2_class_size,
-            query_cost,
+            circuit=circuit,
+            outputs=entries,
+            queries=ledger.queries,
+            bounds=run.bounds(),
+            oracle_calls=ledger.oracle_calls,
+            learner=pairing.name,
+            concept_class=None if concepts is None else str(concepts),
+            teacher=part_name(teacher),
+            solver=oracles.name,
+            seed=int(seed),
+            seconds=ledger.seconds,
+            original_gates=original_gates,
+            replayed=box.replayed if isinstance(box, JournalledTarget) else None,
+            notes=[_PARTIAL] * box.is_partial + notices + run.notes(),
+            noise=noise,
+            bias=None if bias is None or distribution is None else distribution.means.tolist(),
+            is_partial=box.is_partial,
+            word_level=WordLevel(run.words(), run.output_names, run.positions()),
+            log2_class_size=ledger.log2_class_size,
+            query_cost=query_cost,
         )
 
     def report(step: Progress) -> None:
@@ -213,12 +209,10 @@ def learn(
                 run.remarks.append(
                     f"The learner asked no equivalence query, so the teacher {part_name(teacher)!r} played no part."
                 )
-        except BudgetSpent as reason:
-            run.remarks.append(f"Stopped: {reason}.")
-        except MemoryError:
-            run.remarks.append("Stopped: the machine's memory ran out.")
-        except KeyboardInterrupt:
-            run.remarks.append(f"Stopped: {'the time limit was reached' if ledger.is_late else 'interrupted'}.")
+        except (BudgetSpent, MemoryError) as reason:
+            run.remarks.append(stop_note(reason, ledger))
+        except KeyboardInterrupt as reason:
+            run.remarks.append(stop_note(reason, ledger))
             raise Interrupted(result()) from None
         except NporacleError as error:
             if isinstance(error, Contradiction):
@@ -228,16 +222,18 @@ def learn(
     return result()
 
 
-_DEFAULTS = {name: p.default for name, p in signature(learn).parameters.items() if p.kind is p.KEYWORD_ONLY}
+def _fit(target: Any, arguments: Mapping[str, Any], parameters: dict[str, Any]) -> Result:
+    """Pass on each argument that is not at its default, so that one which does not apply is refused by name."""
+    # It brings SciPy, which is slow to import.
+    from nporacle.api.fitting import learn_from_observations
 
-
-def _differs(name: str, value: object) -> bool:
-    # Recorded data has nothing to save or announce along the way.
-    return (
-        name not in ("checkpoint", "announce")
-        and value is not None
-        and (_DEFAULTS[name] is None or value != _DEFAULTS[name])
-    )
+    for name, declared in signature(learn).parameters.items():
+        # Recorded rows have nothing to save or announce along the way.
+        if declared.kind is declared.KEYWORD_ONLY and name not in ("observations", "checkpoint", "announce"):
+            value = arguments[name]
+            if value is not None and (declared.default is None or value != declared.default):
+                parameters[name] = value
+    return learn_from_observations(target, **parameters)
 
 
 def _no_solver(queries: Queries) -> str:

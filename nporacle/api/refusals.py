@@ -3,16 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from nporacle.circuits import TRUE, Bits
 from nporacle.encodings import ConceptClass, parse_class
 from nporacle.errors import UsageError
 from nporacle.learners.base import Learner
-from nporacle.learners.registry import names_that, parameter_names
-from nporacle.runtime.arguments import checked
+from nporacle.learners.registry import names_that, parameter_names, validated
 from nporacle.targets.target import Target
 from nporacle.teachers.assembly import TEACHERS
 from nporacle.teachers.sampled import Checking
@@ -22,6 +22,14 @@ __all__ = ["Pairing"]
 _ZEROS = "for a file, --dont-cares zero reads them as 0"
 # Where answers have a declared cost, the random checks take about this long, but are never fewer than this.
 _CHECKING_SECONDS, _FEWEST_CHECKS = 64, 32
+
+
+@dataclass(frozen=True)
+class _Accuracy:
+    """Of the tests. From `--set` these arrive as text."""
+
+    epsilon: Annotated[float, Field(ge=1e-9, lt=1)] | None
+    delta: Annotated[float, Field(gt=0, lt=1)] | None
 
 
 @dataclass(frozen=True)
@@ -56,10 +64,9 @@ class Pairing:
     ) -> Checking:
         """A learner with no ε or δ of its own passes those on to the tests, and they leave `parameters`."""
         own = [] if self.learner.parameters_need_class and not has_class else parameter_names(self.learner)
-        if error is None and "epsilon" not in own:
-            error = parameters.pop("epsilon", None)
-        if delta is None and "delta" not in own:
-            delta = parameters.pop("delta", None)
+        values = {"epsilon": error, "delta": delta}
+        values |= {name: parameters.pop(name, None) for name in values if values[name] is None and name not in own}
+        tests = validated(_Accuracy, values, "the tests")
         if query_cost is not None and not 0 <= query_cost < math.inf:
             raise UsageError(f"the cost of a query is a number of seconds from 0 up, not {query_cost}")
         if query_cost and self.learner.tests_itself:
@@ -67,7 +74,7 @@ class Pairing:
         if checks is None:
             affordable = max(_CHECKING_SECONDS / query_cost, _FEWEST_CHECKS) if query_cost else math.inf
             checks = int(min(affordable, Checking.checks))
-        return checked(Checking)(int(checks), error, Checking.delta if delta is None else delta)
+        return Checking(int(checks), tests.epsilon, Checking.delta if tests.delta is None else tests.delta)
 
     def vet_teaching(self, teacher: object, checking: Checking, has_bias: bool, noise: float) -> None:
         """Refuse a way of making examples, or of testing, that would be ignored."""

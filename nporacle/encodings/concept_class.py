@@ -95,7 +95,8 @@ class SizedClass(ConceptClass):
     def __post_init__(self) -> None:
         size = self._values()[0][1]
         if size is not None and not (isinstance(size, int) and self.smallest_size <= size <= MAX_SIZE):
-            raise UsageError(f"the size of class {self.name} must be from {self.smallest_size} to {MAX_SIZE}")
+            wanted = f"an int from {self.smallest_size} to {MAX_SIZE}"
+            raise UsageError(f"the size of class {self.name} must be {wanted}, not {size!r}")
 
     @abstractmethod
     def largest_size(self, inputs: int) -> int:

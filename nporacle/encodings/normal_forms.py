@@ -30,8 +30,8 @@ class DNF(SizedClass):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.width is not None and self.width < 1:
-            raise UsageError("the width must be at least 1")
+        if self.width is not None and not (isinstance(self.width, int) and self.width >= 1):
+            raise UsageError(f"the width must be an int, at least 1, not {self.width!r}")
 
     def encode(self, circuit: Circuit, x: Sequence[Signal]) -> Encoding:
         values, rules, slots = [], [], []

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nporacle.circuits import Bits, Circuit, Signal, all_points, random_points
+from nporacle.spectra.restrictions import constant_subcubes
 
 __all__ = ["is_varied", "needs_every_leaf", "needs_every_term"]
 
@@ -52,15 +53,12 @@ def needs_every_leaf(target: Circuit, leaves: int) -> bool:
         return True
     points = np.zeros((1 << len(tested), len(target.inputs)), np.bool_)
     points[:, tested] = all_points(len(tested))
-    # Along each axis, place 2 leaves that input free. Bit v of a subcube's entry says that it holds the value v.
-    holds = (1 + target.simulate(points)).astype(np.uint8).reshape([2] * len(tested))
-    for axis in range(len(tested)):
-        holds = np.concatenate([holds, np.bitwise_or.reduce(holds, axis, keepdims=True)], axis)
-    least = np.where(holds == 3, leaves, 1).astype(np.int32)
+    is_constant = constant_subcubes(target.simulate(points)[:, 0])
+    least = np.where(is_constant, 1, leaves).astype(np.int32)
     for _ in range(min(len(tested), leaves)):
         for view in (np.moveaxis(least, axis, 0) for axis in range(len(tested))):
             view[2] = np.minimum(view[2], view[0] + view[1])
-    return bool(least.flat[-1] == leaves) and (leaves == 1 or holds.flat[-1] == 3)
+    return bool(least.flat[-1] == leaves)
 
 
 def _are_apart(target: Circuit, point: Bits, others: Bits, rng: np.random.Generator) -> bool:

@@ -27,7 +27,7 @@ _MOST_EXAMPLE_BITS = 1 << 30
 class Parameters:
     """The error allowed, and the chance of passing it."""
 
-    epsilon: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    epsilon: Annotated[float, Field(ge=1e-9, lt=1)] = 0.05
     delta: Annotated[float, Field(gt=0, lt=1)] = 0.05
 
 

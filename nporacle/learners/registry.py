@@ -11,7 +11,15 @@ from nporacle.learners import algebraic, fourier, monotone
 from nporacle.learners.base import Learner
 from nporacle.runtime.loader import Parts, part_name
 
-__all__ = ["DEFAULT_LEARNER", "LEARNERS", "find_learner", "make_parameters", "parameter_names"]
+__all__ = [
+    "DEFAULT_LEARNER",
+    "LEARNERS",
+    "find_learner",
+    "make_parameters",
+    "names_that",
+    "parameter_names",
+    "validated",
+]
 
 DEFAULT_LEARNER = "auto"
 
@@ -41,11 +49,18 @@ def make_parameters(learner: str | Learner, values: Mapping[str, Any]) -> Any:
             if not known:
                 raise UsageError(f"the learner {name} has no parameters, so {key!r} does not apply")
             raise unknown_name(f"parameter of the learner {name}", key, known)
+    return validated(find_learner(learner).parameters, values, name)
+
+
+def validated(kind: type, values: Mapping[str, Any], owner: str) -> Any:
+    """A dataclass from its fields' values or their spellings. A bad one is refused as a setting of `owner`."""
     try:
-        return TypeAdapter(find_learner(learner).parameters).validate_python(values)
+        return TypeAdapter(kind).validate_python(values)
     except ValidationError as error:
         first = error.errors()[0]
-        raise UsageError(f"{name}: {first['loc'][0]} = {first['input']!r}: {first['msg']}") from None
+        # What `__post_init__` raises is about no one field.
+        field = f"{first['loc'][0]} = {first['input']!r}: " if first["loc"] else ""
+        raise UsageError(f"{owner}: {field}{first['msg'].removeprefix('Value error, ')}") from None
 
 
 def names_that(ability: str) -> str:

@@ -100,7 +100,7 @@ class _Answers:
 class _Unlocking:
     def __init__(self, context: Context, outputs: Outputs, space: VersionSpace) -> None:
         self._context, self._space, cost = context, space, context.ledger.query_cost
-        self._bulk = min(int(_ROUND_SECONDS / cost), _NEIGHBOURS) if cost else _NEIGHBOURS
+        self._bulk = int(min(_ROUND_SECONDS / cost, _NEIGHBOURS)) if cost else _NEIGHBOURS
         self._random = self._bulk * _MOST_HELD // _NEIGHBOURS
         self._keys = 0 if self._bulk else int(min(max(_KEYS_PER_SECOND * cost, _FEWEST_KEYS), _MOST_KEYS))
         if not space.universal.concept_class.is_keyed:

@@ -32,6 +32,8 @@ def checked(function: Callable[_Arguments, _Returned]) -> Callable[_Arguments, _
         except TypeError as error:
             raise UsageError(f"{function.__qualname__}: {error}") from None
         for name, value in given.items():
+            if isinstance(value, str | PathLike) and "\0" in str(value):
+                raise UsageError(f"`{name}` cannot hold a NUL character")
             if not _fits(value, hint := declared.parameters[name].annotation):
                 wanted = (
                     getattr(hint, "__name__", None) if isinstance(hint, type) else re.sub(r"(\w+\.)+", "", str(hint))

@@ -1,6 +1,7 @@
 """The whole spectrum of a truth table, in n·2^n steps."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nporacle.circuits import Bits
 from nporacle.errors import UsageError
@@ -8,17 +9,22 @@ from nporacle.runtime.kernels import allocating_kernel, inlined_kernel
 from nporacle.spectra.polynomial import Polynomial
 from nporacle.spectra.product import Bias, Floats, Product
 
-__all__ = ["Spectrum", "table_inputs"]
+__all__ = ["Spectrum", "truth_table"]
 
 # The inputs of this many lowest places are done a block at a time, in the cache.
 _BLOCK_PLACES = 12
 _ROUNDING = 1e-12
 
 
-def table_inputs(table: Bits) -> int:
+def truth_table(values: ArrayLike) -> tuple[Bits, int]:
+    """The values as bits, and the number of inputs that they are a table of."""
+    try:
+        table = np.asarray(values, np.bool_)
+    except ValueError:
+        raise UsageError("a truth table is a list of 2^n values, not of lists") from None
     if table.ndim != 1 or len(table).bit_count() != 1:
         raise UsageError(f"a truth table is a list of 2^n values, not an array of shape {table.shape}")
-    return len(table).bit_length() - 1
+    return table, len(table).bit_length() - 1
 
 
 class Spectrum:
@@ -30,8 +36,8 @@ class Spectrum:
     """
 
     def __init__(self, table: Bits, bias: Bias = 0.5) -> None:
-        table = np.asarray(table, np.bool_)
-        self.distribution = Product(table_inputs(table), bias)
+        table, inputs = truth_table(table)
+        self.distribution = Product(inputs, bias)
         self.coefficients: Floats = np.where(table, 1.0, -1.0)
         _transform(self.coefficients, self.distribution.means[::-1].copy())
 

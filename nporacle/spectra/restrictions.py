@@ -4,11 +4,11 @@ import numpy as np
 
 from nporacle.circuits import Bits, all_points
 from nporacle.errors import UsageError
-from nporacle.spectra.exact import table_inputs
+from nporacle.spectra.exact import truth_table
 from nporacle.spectra.product import Product
 from nporacle.spectra.sampled import Function
 
-__all__ = ["MOST_FREE_INPUTS", "random_restriction", "tabulate", "tree_depth"]
+__all__ = ["MOST_FREE_INPUTS", "constant_subcubes", "random_restriction", "tabulate", "tree_depth"]
 
 MOST_FREE_INPUTS = 24
 _MOST_TREE_INPUTS = 15
@@ -40,20 +40,25 @@ def random_restriction(
     return free, tabulate(function, distribution.draw(rng, 1)[0], free)
 
 
+def constant_subcubes(table: Bits) -> Bits:
+    """Whether the function is constant on each. Along each axis, 0 and 1 fix that input, and 2 leaves it free."""
+    # Bit v says that the value v is met.
+    met = (table + np.uint8(1)).reshape((2,) * (len(table).bit_length() - 1))
+    for axis in range(met.ndim):
+        met = np.concatenate([met, np.bitwise_or.reduce(met, axis, keepdims=True)], axis)
+    return np.asarray(met != 3)
+
+
 def tree_depth(table: Bits) -> int:
     """The least depth of a decision tree for this truth table, from the depths of all 3^n subcubes.
 
     >>> tree_depth(np.array([0, 1, 0, 1, 0, 0, 1, 1], bool))  # a multiplexer
     2
     """
-    table = np.asarray(table, np.bool_)
-    if (inputs := table_inputs(table)) > _MOST_TREE_INPUTS:
+    table, inputs = truth_table(table)
+    if inputs > _MOST_TREE_INPUTS:
         raise UsageError(f"decision-tree depth is computed for at most {_MOST_TREE_INPUTS} inputs, not {inputs}")
-    # Along each axis, entries 0 and 1 fix the input and entry 2 leaves it free. Bits 0 and 1 tell the values met.
-    met = (table + np.uint8(1)).reshape((2,) * inputs)
-    for axis in range(inputs):
-        met = np.concatenate([met, np.bitwise_or.reduce(met, axis, keepdims=True)], axis)
-    solved, depth = np.asarray(met != 3), 0
+    solved, depth = constant_subcubes(table), 0
     while not solved.flat[-1]:
         deeper = solved.copy()
         for axis in range(inputs):

@@ -5,6 +5,7 @@ import numpy as np
 from nporacle.circuits import Bits
 from nporacle.errors import UsageError
 from nporacle.ledger import Ledger
+from nporacle.runtime.arguments import checked
 from nporacle.targets.target import Target
 
 __all__ = ["LowerBoundAdversary"]
@@ -22,6 +23,7 @@ class LowerBoundAdversary(Target):
     ([False, True, False], 1)
     """
 
+    @checked
     def __init__(self, inputs: int, blocks: int) -> None:
         if blocks < 1 or inputs < 2 * blocks or inputs % blocks:
             raise UsageError(f"{inputs} inputs do not split into {blocks} equal blocks of two or more")

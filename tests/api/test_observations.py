@@ -93,6 +93,12 @@ def test_a_data_frame_of_words():
     assert circuit.outputs == circuit.include(parse_formula("p ^ q"), [circuit.inputs[1], circuit.inputs[64]])
 
 
+def test_a_class_is_told_the_names_of_the_columns():
+    rows = [(a, b) for a in range(4) for b in range(4)]
+    result = fit(Observations(rows, [(a ^ b) & 1 for a, b in rows], inputs="a:2,b:2"), concept_class="program:1")
+    assert (result.status, result.circuit.gates) == ("approximate", 1)
+
+
 def test_no_concept_and_a_spent_budget():
     rows = observed(is_less, 300)
     assert fit(rows, concept_class="dnf:1").status.value == fit(rows, learner="parity").status.value == "no-concept"
