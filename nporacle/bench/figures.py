@@ -1,53 +1,29 @@
-"""The report's figures, sized for a page of a paper. Draw and save them under `rc_context(STYLE)`."""
+"""The report's figures. Draw and save them under `rc_context(style.STYLE)`."""
 
 import math
-import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
-from nporacle.bench.rows import LEARNER_KINDS
+from nporacle.bench.rows import LEARNER_KINDS, count_calls
 from nporacle.bench.store import FINISHED
+from nporacle.bench.style import COLOURS, WIDTH, add_legend, new_figure, scale_axis, series_looks, shortened
 from nporacle.bench.summary import Row, asked_kinds, grouped, median_bound, spread
 from nporacle.bench.view import MEASURES, View
 
-__all__ = ["STYLE", "bits_by_round", "cactus", "calls_by_purpose", "queries_by_size"]
+__all__ = ["bits_by_round", "cactus", "calls_by_purpose", "queries_by_size"]
 
-STYLE: Any = {
-    "font.size": 8,
-    "axes.titlesize": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": "0.92",
-    "legend.frameon": False,
-    "lines.linewidth": 1.3,
-    "lines.markersize": 4,
-    # Names are the user's text, so a dollar sign starts no formula.
-    "text.parse_math": False,
-    # Publishers refuse Type 3 fonts.
-    "pdf.fonttype": 42,
-    "svg.hashsalt": "nporacle",
-}
-
-# Inches: two columns of a paper.
-_WIDTH = 7.0
 # Series are shifted this many inches apart, so that equal counts do not hide each other.
 _DODGE = 0.035
-# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_MARKERS = "osD^vP<>h*"
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 # More lines of one series are a blur.
 _MOST_TRACES = 20
 # A log axis overflows a little beyond this.
@@ -64,8 +40,8 @@ def queries_by_size(rows: Sequence[Row], view: View | None = None) -> Figure | N
     series, axis = grouped(rows, view.series_of(rows)), view.axis_of(rows)
     if axis is None:
         return _queries_at_one_size(series, kinds, view.scale)
-    is_files, looks = len({row["target"] for row in rows}) > 1, _looks(series)
-    figure = _figure(2.5, len(series) + 2, min(_WIDTH, 1.5 + 2.75 * len(kinds)))
+    is_files, looks = len({row["target"] for row in rows}) > 1, series_looks(series)
+    figure = new_figure(2.5, len(series) + 2, min(WIDTH, 1.5 + 2.75 * len(kinds)))
     points = {name: view.points(runs, rows) for name, runs in series.items()}
     sizes = list(dict.fromkeys(size for line in points.values() for size, _ in line if size is not None))
     if not all(isinstance(size, int | float) for size in sizes):
@@ -83,13 +59,13 @@ def queries_by_size(rows: Sequence[Row], view: View | None = None) -> Figure | N
             _draw_series(axes, line, kind, looks[name], not is_files, _DODGE * (place - (len(points) - 1) / 2))
         _draw_bounds(axes, points, kind, looks, joined=not is_files)
         axes.set(title=f"{LEARNER_KINDS[kind]} queries", xlabel=MEASURES.get(axis, axis.replace("_", " ")))
-        _scale(axes, "y", scale=view.scale)
+        scale_axis(axes, "y", scale=view.scale)
         if is_files and not isinstance(sizes[0], str):
-            _scale(axes, "x", ticks=4)
+            scale_axis(axes, "x", ticks=4)
         elif len(sizes) <= 8 and axis != "log2_class_size" and not isinstance(sizes[0], str):
             axes.set_xticks(sizes)
     bound = Line2D([], [], color="0.3", linestyle="" if is_files else "--", marker="_" if is_files else "")
-    _legend(figure, {name: Line2D([], [], **look) for name, look in looks.items()} | _keys(rows, kinds, bound))
+    add_legend(figure, {name: Line2D([], [], **look) for name, look in looks.items()} | _keys(rows, kinds, bound))
     return figure
 
 
@@ -127,7 +103,7 @@ def _was_stopped(row: Row, kind: str) -> bool:
 
 
 def _queries_at_one_size(series: dict[str, list[Row]], kinds: list[str], scale: str) -> Figure:
-    figure, colour = _figure(0.8 + 0.22 * len(series), 3), _COLOURS[0]
+    figure, colour = new_figure(0.8 + 0.22 * len(series), 3), COLOURS[0]
     for kind, axes in zip(kinds, figure.subplots(1, len(kinds), sharey=True, squeeze=False)[0], strict=True):
         for place, runs in enumerate(series.values()):
             if found := spread(runs, kind):
@@ -138,11 +114,13 @@ def _queries_at_one_size(series: dict[str, list[Row]], kinds: list[str], scale: 
             stopped = [row[kind] for row in runs if _was_stopped(row, kind)]
             axes.plot(stopped, [place] * len(stopped), "x", color=colour)
         axes.set(xlabel=f"{LEARNER_KINDS[kind]} queries", ylim=(len(series) - 0.5, -0.5))
-        axes.set_yticks(range(len(series)), [_short(name) for name in series])
-        _scale(axes, "x", ticks=4, scale=scale)
+        axes.set_yticks(range(len(series)), [shortened(name) for name in series])
+        scale_axis(axes, "x", ticks=4, scale=scale)
     rows = [row for runs in series.values() for row in runs]
     bound_key = Line2D([], [], color="0.2", linestyle="", marker="|", markersize=9, markeredgewidth=1.5)
-    _legend(figure, {"median and quartiles": Line2D([], [], color=colour, marker="o")} | _keys(rows, kinds, bound_key))
+    add_legend(
+        figure, {"median and quartiles": Line2D([], [], color=colour, marker="o")} | _keys(rows, kinds, bound_key)
+    )
     return figure
 
 
@@ -153,17 +131,17 @@ def bits_by_round(rows: Sequence[Row], view: View) -> Figure | None:
         return None
     last = traced[-1]
     chosen = [row for row in traced if all(row[key] == last[key] for key in ("group", "target", "size"))]
-    series, looks = grouped(chosen, view.series_of(rows)), _looks(grouped(rows, view.series_of(rows)))
-    figure = _figure(2.4, len(series), 4.25)
+    series, looks = grouped(chosen, view.series_of(rows)), series_looks(grouped(rows, view.series_of(rows)))
+    figure = new_figure(2.4, len(series), 4.25)
     axes = figure.subplots()
     for name, runs in series.items():
         for row in runs[:_MOST_TRACES]:
             look: dict[str, Any] = looks[name] | {"markevery": [-1], "linewidth": 0.9, "alpha": 0.75}
             axes.plot(range(1, len(row["bits"]) + 1), row["bits"], **look)
     title = last["target"] if last["axis"] is None else f"{last['target']}, {last['axis']}={last['size']}"
-    axes.set(xlabel="round", ylabel="version space (bits)", title=_short(title), ylim=(0, None))
+    axes.set(xlabel="round", ylabel="version space (bits)", title=shortened(title), ylim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    _legend(figure, {name: Line2D([], [], **looks[name]) for name in series})
+    add_legend(figure, {name: Line2D([], [], **looks[name]) for name in series})
     return figure
 
 
@@ -175,11 +153,11 @@ def calls_by_purpose(rows: Sequence[Row]) -> Figure | None:
     calls, seconds = ({name: Counter[str]() for name in learners} for _ in range(2))
     for name, runs in learners.items():
         for purpose, entry in (item for row in runs for item in row["np_calls"].items()):
-            calls[name][purpose] += sum(count for answer, count in entry.items() if answer != "seconds")
+            calls[name][purpose] += count_calls(entry)
             seconds[name][purpose] += entry["seconds"]
     purposes = [purpose for purpose, _ in sum(calls.values(), Counter()).most_common()]
-    colours = dict(zip(purposes, cycle([*_COLOURS[:-1], *colormaps["Set3"](range(12))])))
-    figure = _figure(0.8 + 0.25 * len(learners), len(purposes))
+    colours = dict(zip(purposes, cycle([*COLOURS[:-1], *colormaps["Set3"](range(12))])))
+    figure = new_figure(0.8 + 0.25 * len(learners), len(purposes))
     panels = figure.subplots(1, 2, sharey=True)
     for axes, totals, what in zip(panels, (calls, seconds), ("NP calls", "solver time"), strict=True):
         left = np.zeros(len(learners))
@@ -189,8 +167,8 @@ def calls_by_purpose(rows: Sequence[Row]) -> Figure | None:
             left += shares
         axes.set(xlabel=f"share of {what} (%)", xlim=(0, 100), ylim=(len(learners) - 0.5, -0.5))
         axes.grid(False)
-    panels[0].set_yticks(range(len(learners)), [f"{_short(name)} ({calls[name].total():,})" for name in learners])
-    _legend(figure, {name: Line2D([], [], color=colour, linewidth=6) for name, colour in colours.items()})
+    panels[0].set_yticks(range(len(learners)), [f"{shortened(name)} ({calls[name].total():,})" for name in learners])
+    add_legend(figure, {name: Line2D([], [], color=colour, linewidth=6) for name, colour in colours.items()})
     return figure
 
 
@@ -199,25 +177,17 @@ def cactus(rows: Sequence[Row], column: str) -> Figure | None:
     series = grouped(rows, lambda row: row[column])
     if not any(row["outcome"] in FINISHED for row in rows):
         return None
-    figure, keys = _figure(2.6, len(series), 5.5), {}
+    figure, keys = new_figure(2.6, len(series), 5.5), {}
     axes = figure.subplots()
-    for name, look in _looks(series).items():
+    for name, look in series_looks(series).items():
         times = sorted(max(row["cpu_seconds"], 1e-4) for row in series[name] if row["outcome"] in FINISHED)
         (line,) = axes.plot(range(1, len(times) + 1), times, markevery=max(len(times) // 12, 1), markersize=3, **look)
-        keys[f"{_short(name, 28)} ({len(times):,} of {len(series[name]):,})"] = line
+        keys[f"{shortened(name, 28)} ({len(times):,} of {len(series[name]):,})"] = line
     axes.set(xlabel="runs finished", ylabel="CPU seconds for each", xlim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    _scale(axes, "y")
-    _legend(figure, keys)
+    scale_axis(axes, "y")
+    add_legend(figure, keys)
     return figure
-
-
-def _figure(height: float, keys: int, width: float = _WIDTH) -> Figure:
-    return Figure((width, height + 0.17 * math.ceil(keys / 2)), layout="constrained")
-
-
-def _looks(series: dict[str, list[Row]]) -> dict[str, dict[str, Any]]:
-    return {name: {"color": c, "marker": m} for name, c, m in zip(series, cycle(_COLOURS), cycle(_MARKERS))}
 
 
 def _keys(rows: Sequence[Row], kinds: list[str], bound: Line2D) -> dict[str, Line2D]:
@@ -227,51 +197,5 @@ def _keys(rows: Sequence[Row], kinds: list[str], bound: Line2D) -> dict[str, Lin
     return keys
 
 
-def _legend(figure: Figure, keys: dict[str, Line2D]) -> None:
-    labels = [_short(name) for name in keys]
-    columns = max(int(figure.get_figwidth() / (0.55 + 0.056 * max(map(len, labels)))), 1)
-    figure.legend(list(keys.values()), labels, loc="outside lower center", ncols=min(columns, len(labels)))
-
-
-def _scale(axes: Axes, direction: Literal["x", "y"], ticks: int = 7, scale: str = "auto") -> None:
-    """Make an axis logarithmic, unless its range is narrow or `scale` says. Counts of zero keep a place below 1."""
-    axis, data = (axes.xaxis, axes.dataLim.intervalx) if direction == "x" else (axes.yaxis, axes.dataLim.intervaly)
-    (low, high), set_scale = data, axes.set_xscale if direction == "x" else axes.set_yscale
-    floor = low if low > 0 else 1
-    if scale == "linear" or high <= 0 or (scale == "auto" and high < 8 * floor):
-        axes.update_datalim([(0, 0)], updatex=direction == "x", updatey=direction == "y")
-        axes.autoscale_view()
-        axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=bool(high >= 1)))
-        axis.set_major_formatter(FuncFormatter(lambda value, _: _power(value) if high >= 1e6 else f"{value:,g}"))
-        return
-    steps = (1, 2, 5) if high / floor < 10 ** (ticks / 3.5) and high < 1e5 else (1,)
-    exponents = range(math.floor(math.log10(floor)), math.ceil(math.log10(high)) + 1)
-    marks = [step * 10.0**exponent for exponent in exponents[:: len(exponents) // (ticks + 1) + 1] for step in steps]
-    if low > 0:
-        set_scale("log")
-    else:
-        set_scale("symlog", linthresh=1, linscale=0.12 * math.log10(max(high, 8)))
-    axis.set_major_locator(FixedLocator([0] * bool(low <= 0) + marks))
-    axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: _power(value) if high >= 5e4 else f"{value:,g}"))
-
-
-def _power(value: float) -> str:
-    """A tick's label.
-
-    >>> _power(1e5), _power(2.5e6), _power(0)
-    ('10⁵', '2.5×10⁶', '0')
-    """
-    if value <= 10:
-        return f"{value:g}"
-    digits, _, exponent = f"{value:.1e}".partition("e")
-    return f"{float(digits):g}×".removeprefix("1×") + "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
-
-
 def _columns(points: list[tuple[Any, float]]) -> tuple[list[Any], list[float]]:
     return [x for x, _ in points], [y for _, y in points]
-
-
-def _short(name: str, most: int = 44) -> str:
-    printable = "".join(character if character.isprintable() else " " for character in name)
-    return printable if len(printable) <= most else textwrap.wrap(printable, most - 1)[0] + "…"

@@ -18,6 +18,7 @@ from matplotlib.figure import Figure
 from nporacle.bench import figures
 from nporacle.bench.rows import LEARNER_KINDS, flatten
 from nporacle.bench.store import FINISHED, Store
+from nporacle.bench.style import STYLE
 from nporacle.bench.summary import Row, asked_kinds, count_skipped, grouped, median_bound, number, spread
 from nporacle.bench.view import View
 from nporacle.errors import InputError
@@ -48,7 +49,7 @@ def write_report(folder: Path, view: View | None = None) -> Path:
     unfinished = [row for row in tried if row["outcome"] not in (*FINISHED, "pending")]
     view.check(tried)
     gallery = _Gallery(folder / "figures")
-    with rc_context(figures.STYLE), warnings.catch_warnings():
+    with rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         groups = view.figures(tried)
         sections = [_section(place, name, runs, view, gallery) for place, (name, runs) in enumerate(groups.items(), 1)]

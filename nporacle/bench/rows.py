@@ -3,18 +3,18 @@
 import csv
 import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nporacle.bench.store import Entry
-from nporacle.errors import InputError
 from nporacle.ledger import QUERY_KINDS
+from nporacle.runtime.files import replacing
 
 if TYPE_CHECKING:
     import pandas
 
-__all__ = ["LEARNER_KINDS", "data_frame", "flatten", "write_csv"]
+__all__ = ["LEARNER_KINDS", "count_calls", "data_frame", "flatten", "write_csv"]
 
 LEARNER_KINDS = {"equivalence": "Equivalence", "membership": "Membership", "example": "Example", "np": "NP"}
 """The kinds of query that a learner asks, and their titles."""
@@ -48,14 +48,12 @@ def flatten(entry: Entry) -> dict[str, Any]:
     if "np_calls" in record:
         values |= dict.fromkeys(_CALLS.values(), 0) | {"log2_class_size": record.get("log2_class_size")}
     for purpose, calls in record.get("np_calls", {}).items():
-        values[_CALLS.get(purpose, _CALLS["other"])] += sum(n for answer, n in calls.items() if answer != "seconds")
+        values[_CALLS.get(purpose, _CALLS["other"])] += count_calls(calls)
     is_guaranteed = all(output.get("confidence", 1) is not None for output in record.get("outputs", ()))
     for kind, bound in record.get("bounds", {}).items():
         # An output that was not finished adds queries but no bound.
         if record["status"] != "budget" and is_guaranteed:
-            values[f"{kind}_bound"] = (
-                bound if bound < 1 << 53 else float(bound) if bound < sys.float_info.max else math.inf
-            )
+            values[f"{kind}_bound"] = _as_number(bound)
     values |= {
         "parameters": " ".join(
             f"{name}={value}" for name, value in (case["parameters"] | case.get("swept", {})).items()
@@ -79,17 +77,20 @@ def data_frame(entries: Iterable[Entry]) -> "pandas.DataFrame":
 
 def write_csv(entries: Iterable[Entry], path: Path) -> None:
     """A row at a time, and then in place in one step."""
-    draft = path.with_name(f".{path.name}.tmp")
-    try:
-        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(_COLUMNS)
-            writer.writerows(map(_as_text, flatten(entry).values()) for entry in entries)
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(path, f"cannot write: {error.strerror}") from error
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path, "t", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(_COLUMNS)
+        writer.writerows(map(_as_text, flatten(entry).values()) for entry in entries)
+
+
+def count_calls(calls: Mapping[str, Any]) -> int:
+    """The queries in one purpose's entry of a record's `np_calls`."""
+    return sum(count for answer, count in calls.items() if answer != "seconds")
+
+
+def _as_number(bound: int) -> float:
+    """A bound can pass what a table's integers, or even its floats, hold."""
+    return bound if bound < 1 << 53 else float(bound) if bound < sys.float_info.max else math.inf
 
 
 def _as_text(value: object) -> object:

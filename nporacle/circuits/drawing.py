@@ -6,7 +6,7 @@ from statistics import mean
 from typing import Any
 
 from nporacle.circuits.circuit import Circuit
-from nporacle.circuits.export import to_networkx
+from nporacle.circuits.export import printable, to_networkx
 
 __all__ = ["MOST_NODES", "to_svg"]
 
@@ -67,8 +67,7 @@ def to_svg(circuit: Circuit) -> str | None:
 
 
 def _shorten(name: str) -> str:
-    printable = "".join(character if character.isprintable() else " " for character in name)
-    return printable if len(printable) <= _LONGEST_NAME else printable[: _LONGEST_NAME - 1] + "…"
+    return printable(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…")
 
 
 def _show_or_gates(graph: Any) -> None:

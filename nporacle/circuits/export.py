@@ -7,7 +7,7 @@ from nporacle.circuits.circuit import FALSE, TRUE, Circuit
 if TYPE_CHECKING:
     import networkx
 
-__all__ = ["to_dot", "to_networkx"]
+__all__ = ["printable", "to_dot", "to_networkx"]
 
 _SHAPES = {"constant": "plaintext", "input": "box", "and": "ellipse", "xor": "diamond", "output": "box, style=bold"}
 
@@ -52,6 +52,10 @@ def to_dot(circuit: Circuit) -> str:
     return "\n".join([*lines, "}", ""])
 
 
+def printable(text: str) -> str:
+    """A user's name with spaces for its control characters, which no picture can hold."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def _string(text: str) -> str:
-    printable = "".join(character if character.isprintable() else " " for character in text)
-    return '"' + printable.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
+    return '"' + printable(text).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'

@@ -10,8 +10,8 @@ import typer
 from nporacle import duality
 from nporacle.api.result import Interrupted
 from nporacle.cli.display import LiveProgress
-from nporacle.cli.options import AsJson, DontCares, Seed, Solver, Timeout
-from nporacle.cli.targets import choose_target, names
+from nporacle.cli.options import AsJson, DontCares, Seed, Solver, Timeout, names
+from nporacle.cli.targets import choose_target
 from nporacle.cli.watchdog import stoppable
 from nporacle.formats import Reading
 

@@ -13,11 +13,10 @@ from nporacle.api import learning
 from nporacle.api.binding import select_outputs
 from nporacle.api.observations import is_recorded
 from nporacle.api.result import Interrupted, Result
-from nporacle.cli.bias import biases
 from nporacle.cli.display import LiveProgress, show_result
-from nporacle.cli.options import AsJson, DontCares, Library, Mux, Seed, Solver, Timeout, Top, pairs
+from nporacle.cli.options import AsJson, DontCares, Library, Mux, Seed, Solver, Timeout, Top, biases, names, pairs
 from nporacle.cli.saving import Destination
-from nporacle.cli.targets import choose_target, names
+from nporacle.cli.targets import choose_target
 from nporacle.cli.watchdog import stoppable
 from nporacle.errors import NporacleError, UsageError
 from nporacle.formats import Reading, check_output_path, write_circuit
@@ -27,8 +26,8 @@ from nporacle.teachers.assembly import TEACHERS
 from nporacle.teachers.sampled import Checking
 
 
-def _option(metavar: str, text: str, panel: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=panel)
+def _option(metavar: str, text: str, panel: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=panel)
 
 
 def learn(

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Options that several commands share, and the spellings of their values."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +7,7 @@ import typer
 
 from nporacle.errors import UsageError
 
-__all__ = ["AsJson", "DontCares", "Library", "Mux", "Seed", "Solver", "Timeout", "Top", "pairs"]
+__all__ = ["AsJson", "DontCares", "Library", "Mux", "Seed", "Solver", "Timeout", "Top", "biases", "names", "pairs"]
 
 Solver = Annotated[str | None, typer.Option(metavar="NAME", help="The SAT solver; see `nporacle solvers`.")]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives the same run.")]
@@ -35,3 +35,16 @@ def pairs(option: str, texts: list[str] | None) -> dict[str, str]:
             raise UsageError(f"{option} takes NAME=VALUE, not {text!r}")
         values[name.strip().replace("-", "_")] = value.strip()
     return values
+
+
+def names(text: str | None) -> list[str] | None:
+    """The names between commas."""
+    return None if text is None else [name.strip() for name in text.split(",")]
+
+
+def biases(text: str | None) -> list[float] | None:
+    """The value of `--bias`: one chance for every input, or one each."""
+    try:
+        return None if text is None else [float(part) for part in text.split(",")]
+    except ValueError:
+        raise UsageError(f"--bias takes a probability such as 0.25, or several with commas, not {text!r}") from None

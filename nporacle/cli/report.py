@@ -7,6 +7,7 @@ import typer
 
 from nporacle.bench import require_extra
 from nporacle.bench.view import View
+from nporacle.cli.options import names
 
 
 def report(
@@ -24,4 +25,4 @@ def report(
     require_extra("jinja2", "matplotlib")
     from nporacle.bench.report import write_report
 
-    print(write_report(folder, View(axis, [name.strip() for name in series.split(",")] if series else (), scale)))
+    print(write_report(folder, View(axis, names(series or None) or (), scale)))

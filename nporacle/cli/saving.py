@@ -55,9 +55,9 @@ class Destination:
         return written
 
     def _drop_checkpoint(self, newer: Path | None) -> None:
-        if self._saved not in (None, newer):
+        if self._saved is not None and self._saved != newer:
             with suppress(OSError):
-                Path(self._saved or "").unlink()
+                self._saved.unlink()
         self._saved = newer
 
     def _beside(self) -> Path:
@@ -74,6 +74,5 @@ class Destination:
 def _extent(result: Result) -> str:
     finished = sum(output.status not in ("budget", "no-concept") for output in result.outputs)
     untested = len(result.circuit.outputs) - finished
-    return f"{len(result.circuit.outputs)} of {len(result.outputs)} outputs" + f", {untested} not fully tested" * bool(
-        untested
-    )
+    extent = f"{len(result.circuit.outputs)} of {len(result.outputs)} outputs"
+    return f"{extent}, {untested} not fully tested" if untested else extent

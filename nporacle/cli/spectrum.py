@@ -9,8 +9,7 @@ import typer
 
 from nporacle.api import analysis
 from nporacle.api.binding import make_target
-from nporacle.cli.bias import biases
-from nporacle.cli.options import AsJson, DontCares, Library, Mux, Seed, Timeout
+from nporacle.cli.options import AsJson, DontCares, Library, Mux, Seed, Timeout, biases, names
 from nporacle.errors import UsageError
 from nporacle.formats import Reading
 from nporacle.runtime.files import check_writable, write_atomically
@@ -46,7 +45,7 @@ def spectrum(
             raise UsageError("--plot needs matplotlib, which the `bench` extra brings: pip install 'nporacle[bench]'")
         check_writable(plot)
     box = make_target(target, reading=Reading(dont_cares, mux, library))
-    wanted = None if outputs is None else [name.strip() for name in outputs.split(",")]
+    wanted = names(outputs)
     if plot is not None and len(wanted or box.output_names) > _MOST_PLOTS:
         raise UsageError(f"a plot holds at most {_MOST_PLOTS} outputs; choose some with --outputs")
     summaries = analysis.spectrum(

@@ -11,7 +11,7 @@ from nporacle.targets.iccad import IccadTarget
 from nporacle.targets.program import ProgramTarget
 from nporacle.targets.target import Target
 
-__all__ = ["choose_target", "names"]
+__all__ = ["choose_target"]
 
 
 def choose_target(
@@ -40,8 +40,3 @@ def choose_target(
         ports = int(inputs) if re.fullmatch(r"\s*-?[0-9]{1,18}\s*", inputs) else parse_words(inputs)
         return ProgramTarget(program, ports, answer_timeout, None if returns is None else parse_words(returns))
     raise UsageError("a --program needs either --inputs, with or without --returns, or --io-info FILE")
-
-
-def names(text: str | None) -> list[str] | None:
-    """The names between commas."""
-    return None if text is None else [name.strip() for name in text.split(",")]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from nporacle.circuits import Circuit
 
-__all__ = ["Namespace", "Spelling", "natural_order", "numbered", "original_names", "plain"]
+__all__ = ["Namespace", "Spelling", "natural_order", "numbered", "original_names", "plain", "stand_in_note"]
 
 _NOTE = re.compile(
     r'^(?:#|//) nporacle: (input|output) (\w+) stands for ("(?:[ !#-\[\]-~]|\\["\\bfnrt]|\\u[0-9a-f]{4})*")$', re.M
@@ -66,7 +66,7 @@ class Spelling:
                 used.add(name)
                 return name
             stand_in = namespace.fresh("_" * like_keyword + plain(name))
-            self.notes.append(f"nporacle: {kind} {stand_in} stands for {json.dumps(name)}")
+            self.notes.append(stand_in_note(kind, stand_in, name))
             return stand_in
 
         self.inputs = [spell("input", name) for name in circuit.input_names]
@@ -76,6 +76,11 @@ class Spelling:
             for name, signal in zip(circuit.output_names, circuit.outputs, strict=True)
         ]
         self.fresh = namespace.fresh
+
+
+def stand_in_note(direction: str, stand_in: str, name: str) -> str:
+    """The text of a comment from which `original_names` restores a port's name."""
+    return f"nporacle: {direction} {stand_in} stands for {json.dumps(name)}"
 
 
 def original_names(text: str) -> dict[tuple[str, str], str]:

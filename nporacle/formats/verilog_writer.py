@@ -1,6 +1,5 @@
 """Writing Verilog that has the original's ports, buses and flip-flops."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,7 +8,7 @@ from nporacle.circuits import Circuit
 from nporacle.circuits.interface import Control, Direction, Port
 from nporacle.formats.gates import list_gates
 from nporacle.formats.latches import Layout, PlacedLatch, lay_out
-from nporacle.formats.names import Namespace, plain
+from nporacle.formats.names import Namespace, plain, stand_in_note
 
 __all__ = ["IDENTIFIER", "VerilogModule", "escape", "write_verilog"]
 
@@ -115,7 +114,7 @@ class VerilogModule:
             self._taken.add(name)
             return name
         stand_in = self._namespace.fresh(plain(name))
-        self._notes.append(f"nporacle: {direction} {stand_in} stands for {json.dumps(name)}")
+        self._notes.append(stand_in_note(direction, stand_in, name))
         return stand_in
 
     def _add_port(self, port: Port, positions: list[int]) -> None:

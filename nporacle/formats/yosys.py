@@ -41,9 +41,9 @@ def flatten_with_yosys(reason: NeedsYosys, text: str, reading: Reading, top: str
     except OSError as error:
         raise InputError(path, f"cannot run Yosys on it: {error.strerror or error}") from error
     names = result.get("names", [])
-    listed = ", ".join(map(quote, names[:_MOST_NAMES])) + f" and {len(names) - _MOST_NAMES} more" * (
-        len(names) > _MOST_NAMES
-    )
+    listed = ", ".join(map(quote, names[:_MOST_NAMES]))
+    if len(names) > _MOST_NAMES:
+        listed += f" and {len(names) - _MOST_NAMES} more"
     match result.get("refusal"):
         case "tops":
             raise InputError(path, f"choose a module with --top NAME: {listed}" if names else "no module has logic")

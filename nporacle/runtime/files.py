@@ -3,11 +3,14 @@
 import os
 import secrets
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, Any, Literal
 
 from nporacle.errors import InputError
 
-__all__ = ["check_writable", "write_atomically"]
+__all__ = ["check_writable", "replacing", "write_atomically"]
 
 
 def check_writable(path: Path) -> None:
@@ -23,11 +26,18 @@ def check_writable(path: Path) -> None:
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace the file at `path`, or the one it links to, with `content` in one step."""
+    with replacing(path, "b") as file:
+        file.write(content)
+
+
+@contextmanager
+def replacing(path: Path, mode: Literal["b", "t"], **options: Any) -> Iterator[IO[Any]]:
+    """A draft that takes the place of `path` once the block ends well. `options` are those of `open`."""
     destination = path.resolve()
     draft = destination.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
-        with draft.open("xb") as file:
-            file.write(content)
+        with draft.open(f"x{mode}", **options) as file:
+            yield file
             file.flush()
             os.fsync(file.fileno())
         if destination.exists():

@@ -7,7 +7,19 @@ from scipy.special import gammaln, logsumexp
 
 from nporacle.spectra.product import Product
 
-__all__ = ["circuit_degree", "dnf_degree", "dnf_width", "log2_examples", "monotone_degree", "tree_degree"]
+__all__ = [
+    "MONOTONE_CONSTANT",
+    "circuit_degree",
+    "dnf_degree",
+    "dnf_width",
+    "log2_examples",
+    "monotone_degree",
+    "tree_degree",
+]
+
+
+MONOTONE_CONSTANT = 2.124
+"""The factor in the degrees of Theorems 4.4 and 4.15."""
 
 
 def tree_degree(leaves: int, epsilon: float) -> int:
@@ -33,7 +45,7 @@ def circuit_degree(gates: int, depth: int, epsilon: float) -> int:
 
 def monotone_degree(inputs: int, epsilon: float) -> int:
     """Theorem 4.4, with the influence norm at its greatest, 1. This bounds the weight ‖a‖ under any product."""
-    return math.ceil(2.124 * math.sqrt(inputs) / epsilon)
+    return math.ceil(MONOTONE_CONSTANT * math.sqrt(inputs) / epsilon)
 
 
 def log2_examples(distribution: Product, degree: int, epsilon: float, delta: float, noise: float) -> float:

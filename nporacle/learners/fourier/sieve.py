@@ -15,7 +15,6 @@ from typing import Literal
 import numpy as np
 
 from nporacle.circuits import Bits
-from nporacle.errors import UsageError
 from nporacle.learners.base import Context, Learned
 from nporacle.learners.fourier.boosting import Vote, boost, stage_bound
 from nporacle.learners.fourier.certify import Accuracy, Candidate, FourierLearner, Positive, certify
@@ -41,8 +40,6 @@ def correlation_bound(rule: str, size: int, inputs: int) -> float:
 
 def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
     epsilon, delta, inputs, rng = parameters.epsilon, parameters.delta, context.teacher.inputs, context.rng
-    if context.teacher.noise:
-        raise UsageError("the sieve's boosting does not tolerate noise; km and mansour do")
     search = Sparse(context, epsilon, delta)
     correlation = correlation_bound(parameters.rule, parameters.size or max(inputs, 1), inputs)
     stages = stage_bound(correlation / 2, epsilon)

@@ -14,7 +14,7 @@ from pydantic import Field
 
 from nporacle.learners.base import Context, Learned
 from nporacle.learners.fourier.certify import Candidate, FourierLearner, Positive, Theorem, certify
-from nporacle.learners.fourier.degrees import log2_examples
+from nporacle.learners.fourier.degrees import MONOTONE_CONSTANT, log2_examples
 from nporacle.learners.fourier.low_degree import LowDegree
 from nporacle.spectra.product import Product
 
@@ -43,7 +43,7 @@ def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
     epsilon = parameters.epsilon or 0.5 - advantage(teacher.distribution, parameters.k) / 2
     accuracy = min(epsilon, 0.5 - epsilon)
     # Every single input must count, however biased it is.
-    most = math.ceil(max(2.124 * math.sqrt(parameters.k), teacher.distribution.weights.max(initial=1)))
+    most = math.ceil(max(MONOTONE_CONSTANT * math.sqrt(parameters.k), teacher.distribution.weights.max(initial=1)))
     examples = log2_examples(teacher.distribution, most, accuracy, parameters.delta, teacher.noise)
     theorem = Theorem("example", examples, {"degree": most})
     fitter = LowDegree(context, parameters.distribution == "known")

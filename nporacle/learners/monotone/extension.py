@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nporacle.circuits import Bits, Circuit, Signal, Words
-from nporacle.circuits.bits import pack_rows
+from nporacle.circuits import Bits, Circuit, Signal
+from nporacle.circuits.bits import Rows, pack_rows
 from nporacle.runtime.kernels import allocating_kernel
 
-__all__ = ["Extension", "packed_rows"]
+__all__ = ["Extension"]
 
 
 class Extension:
@@ -18,31 +18,31 @@ class Extension:
     >>> from nporacle.circuits import all_points
     >>> extension = Extension(np.array([False, False, True]))
     >>> extension.add(np.array([True, False, False]))
-    >>> all_points(3)[extension.covers(packed_rows(all_points(3)))].astype(int).tolist()
+    >>> all_points(3)[extension.covers(pack_rows(all_points(3)))].astype(int).tolist()
     [[1, 0, 0], [1, 1, 0]]
     """
 
     def __init__(self, origin: Bits) -> None:
         self.origin = origin
         self.terms: list[list[int]] = []
-        self._packed_origin = packed_rows(origin[None])[0]
+        self._packed_origin = pack_rows(origin[None])[0]
         self._masks = np.zeros((4, len(self._packed_origin)), np.uint64)
 
     def add(self, point: Bits) -> None:
         if len(self.terms) == len(self._masks):
             self._masks = np.concatenate([self._masks, self._masks])
         away = point != self.origin
-        self._masks[len(self.terms)] = packed_rows(away[None])[0]
+        self._masks[len(self.terms)] = pack_rows(away[None])[0]
         self.terms.append(np.flatnonzero(away).tolist())
 
-    def covers(self, rows: Words) -> Bits:
-        """Its value at each of these `packed_rows`."""
+    def covers(self, rows: Rows) -> Bits:
+        """Its value at each point, given as `pack_rows` packs it."""
         return self._covering_terms(rows) >= 0
 
     def point_under(self, point: Bits) -> Bits:
         """One of its points between the origin and a point that it covers."""
         under = self.origin.copy()
-        under[self.terms[self._covering_terms(packed_rows(point[None]))[0]]] ^= True
+        under[self.terms[self._covering_terms(pack_rows(point[None]))[0]]] ^= True
         return under
 
     def frontier(self, rng: np.random.Generator, count: int) -> Bits:
@@ -57,17 +57,12 @@ class Extension:
     def term_signal(self, circuit: Circuit, term: list[int]) -> Signal:
         return circuit.all_(circuit.inputs[position] ^ int(self.origin[position]) for position in term)
 
-    def _covering_terms(self, rows: Words) -> NDArray[np.int64]:
+    def _covering_terms(self, rows: Rows) -> NDArray[np.int64]:
         return _covering_terms(self._masks[: len(self.terms)], self._packed_origin, rows)
 
 
-def packed_rows(points: Bits) -> Words:
-    """One row of words for each point."""
-    return pack_rows(points)
-
-
 @allocating_kernel
-def _covering_terms(masks: Words, origin: Words, rows: Words) -> NDArray[np.int64]:
+def _covering_terms(masks: Rows, origin: Rows, rows: Rows) -> NDArray[np.int64]:
     found = np.full(len(rows), -1, np.int64)
     for row in range(len(rows)):
         for term in range(len(masks) - 1, -1, -1):

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from nporacle.circuits import FALSE, Bits, Circuit, Signal
-from nporacle.learners.monotone.extension import Extension, packed_rows
+from nporacle.circuits.bits import pack_rows
+from nporacle.learners.monotone.extension import Extension
 from nporacle.learners.monotone.transcript import Transcript
 from nporacle.learners.monotone.walks import walk_together
 
@@ -91,7 +92,7 @@ class Side:
         while pending:
             self._transcript.ledger.check_deadline()
             points = pending.pop()
-            rows = packed_rows(points)
+            rows = pack_rows(points)
             covered = np.array([extension.covers(rows) for extension in self.extensions])
             if not len(uncovered := np.flatnonzero(~covered.all(axis=0))):
                 continue

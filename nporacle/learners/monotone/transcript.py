@@ -1,6 +1,6 @@
 """The membership answers of a whole run. Each answers for every output, so they serve all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -36,7 +36,6 @@ class Transcript:
 
     def examiner(self, output: int) -> Callable[[Circuit], Example | Accepted]:
         """Equivalence queries, spared where an answer in hand is a counterexample. Fruitless searches grow rarer."""
-        outputs: Sequence[int] = (output,)
         pause = wait = 0
 
         def examine(hypothesis: Circuit) -> Example | Accepted:
@@ -47,7 +46,7 @@ class Transcript:
                     return known
                 wait = pause = 2 * pause + 1
             wait -= 1
-            answer = self._teacher.equivalence(hypothesis, outputs)
+            answer = self._teacher.equivalence(hypothesis, (output,))
             if isinstance(answer, Accepted) and answer.approximation is not None:
                 return self.mistake(hypothesis, output) or answer
             return answer

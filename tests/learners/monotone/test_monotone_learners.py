@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 
 import nporacle as npo
 from nporacle.circuits import Circuit, all_points
+from nporacle.circuits.bits import pack_rows
 from nporacle.duality import dualize
 from nporacle.errors import TargetError, UsageError
 from nporacle.families.monotone import random_cascade, random_monotone_dnf, random_read_once
 from nporacle.learners.monotone import universal_sets
-from nporacle.learners.monotone.extension import Extension, packed_rows
+from nporacle.learners.monotone.extension import Extension
 from nporacle.learners.monotone.walks import walk_together
 from nporacle.ledger import Ledger
 from tests.support import DATA, needs_data, random_circuit, truth_table
@@ -67,7 +68,7 @@ def test_a_function_is_the_and_of_its_extensions(rng):
         extension = Extension(origin)
         for point in points[values]:
             extension.add(point)
-        covered.append(extension.covers(packed_rows(points)))
+        covered.append(extension.covers(pack_rows(points)))
         by_definition = [any(((y ^ origin) <= (x ^ origin)).all() for y in points[values]) for x in points]
         assert covered[-1].tolist() == by_definition
     assert (np.all(covered, axis=0) == values).all()
