@@ -21,6 +21,8 @@ class NormalForms:
 
 @dataclass(frozen=True)
 class Dualization:
+    """What `dualize` gives."""
+
     forms: dict[str, NormalForms]
     """By output name. An output that the budget left unfinished is absent."""
     result: Result
@@ -28,6 +30,7 @@ class Dualization:
 
     @classmethod
     def of(cls, result: Result) -> "Dualization":
+        """From a run of `two-sided` that listed its forms, even one that was stopped."""
         names = result.circuit.input_names
 
         def named(sets: list[list[int]]) -> list[tuple[str, ...]]:

@@ -52,6 +52,7 @@ class Store:
     @classmethod
     @contextmanager
     def read(cls, folder: Path) -> Iterator[Self]:
+        """Open results that exist, even while a suite adds to them."""
         if not (folder / _FILE).is_file():
             raise InputError(folder, f"there is no {_FILE} here; `nporacle bench SUITE --out DIR` makes one")
         with _connect(folder / _FILE, may_create=False) as database:
@@ -60,6 +61,7 @@ class Store:
     @classmethod
     @contextmanager
     def write(cls, folder: Path) -> Iterator[Self]:
+        """Open or make the results in `folder`, which one process may do at a time."""
         with ExitStack() as stack:
             try:
                 folder.mkdir(parents=True, exist_ok=True)
@@ -80,12 +82,14 @@ class Store:
             database.executemany("INSERT INTO plan (key, description) VALUES (?, ?)", rows)
 
     def add(self, results: Mapping[str, Mapping[str, Any]]) -> None:
+        """Store results by their keys."""
         with self._database as database:
             for key, result in results.items():
                 database.execute("INSERT INTO results VALUES (?, ?, ?)", (key, result["outcome"], json.dumps(result)))
                 self.added += database.execute("SELECT count(*) FROM plan WHERE key = ?", (key,)).fetchone()[0]
 
     def forget_failures(self) -> None:
+        """Make the plan's crashed and capped runs pending again."""
         with self._database as database:
             query = "DELETE FROM results WHERE outcome = ? AND key IN (SELECT key FROM plan)"
             database.executemany(query, [(outcome,) for outcome in FAILURES])
@@ -98,6 +102,7 @@ class Store:
         return self._database.execute("SELECT title, source FROM suite").fetchone() or ("", "")
 
     def outcomes(self) -> dict[str, int]:
+        """How many of the plan's runs have each outcome, the commonest first."""
         query = "SELECT coalesce(outcome, 'pending'), count(*) FROM plan LEFT JOIN results USING (key) GROUP BY 1"
         return dict(self._database.execute(f"{query} ORDER BY 2 DESC, 1"))
 

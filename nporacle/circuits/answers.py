@@ -30,10 +30,8 @@ class AnswerTable:
 
     def __init__(self, inputs: int, outputs: int) -> None:
         self.inputs, self.outputs, self.size = inputs, outputs, 0
-        self._keys, self._answers = (
-            np.empty((0, inputs // 64 + 1), np.int64),
-            np.empty((0, outputs // 64 + 1), np.uint64),
-        )
+        self._keys = np.empty((0, inputs // 64 + 1), np.int64)
+        self._answers = np.empty((0, outputs // 64 + 1), np.uint64)
         self._slots = np.zeros(1, np.int32)  # a place plus one
 
     @property

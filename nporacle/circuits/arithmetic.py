@@ -29,6 +29,7 @@ _MOST_SHARED_PAIRS = 1500
 
 
 def constant(value: int) -> list[Signal]:
+    """A number that is not negative, in the fewest bits."""
     return [TRUE if value >> place & 1 else FALSE for place in range(value.bit_length())]
 
 
@@ -126,10 +127,12 @@ def count_true(circuit: Circuit, signals: Iterable[Signal]) -> list[Signal]:
 
 
 def differ(circuit: Circuit, a: Sequence[Signal], b: Sequence[Signal]) -> Signal:
+    """Whether two lists of one length differ anywhere."""
     return circuit.any_(circuit.xor(*bits) for bits in zip(a, b, strict=True))
 
 
 def less(circuit: Circuit, a: Number, b: Number) -> Signal:
+    """Whether a < b, both unsigned. They may differ in width."""
     result = FALSE
     for bit_a, bit_b in zip_longest(a, b, fillvalue=FALSE):
         result = circuit.or_(circuit.and_(bit_a ^ 1, bit_b), circuit.and_(circuit.or_(bit_a ^ 1, bit_b), result))
@@ -137,6 +140,7 @@ def less(circuit: Circuit, a: Number, b: Number) -> Signal:
 
 
 def at_least(circuit: Circuit, number: Number, threshold: int) -> Signal:
+    """Whether the number reaches the threshold."""
     return less(circuit, number, constant(max(threshold, 0))) ^ 1
 
 

@@ -41,10 +41,10 @@ def pack_rows(bits: Bits) -> Rows:
 
 def unpack_rows(rows: Rows, width: int) -> Bits:
     """The inverse of `pack_rows`."""
-    return np.unpackbits(np.ascontiguousarray(rows).view(np.uint8), axis=1, count=width, bitorder="little").view(
-        np.bool_
-    )
+    packed = np.ascontiguousarray(rows).view(np.uint8)
+    return np.unpackbits(packed, axis=1, count=width, bitorder="little").view(np.bool_)
 
 
 def bit_string(bits: Bits) -> str:
+    """One vector as 0s and 1s, input 0 first."""
     return "".join("1" if bit else "0" for bit in bits)

@@ -10,6 +10,8 @@ __all__ = ["ClauseSink", "Encoder"]
 
 
 class ClauseSink(Protocol):
+    """What takes the clauses: an oracle, or a formula."""
+
     def new_variable(self) -> int: ...
 
     def add_clause(self, literals: Iterable[int]) -> None: ...

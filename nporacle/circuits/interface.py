@@ -59,6 +59,8 @@ class Latch:
 
 @dataclass(frozen=True)
 class Interface:
+    """The declared ports, and the latches that were cut."""
+
     ports: tuple[Port, ...] = ()
     """In the order of the module's header. Empty unless the source declared them so."""
     latches: tuple[Latch, ...] = ()

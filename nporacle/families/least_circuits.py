@@ -80,13 +80,9 @@ def computable(gates: int) -> Bits:
 
 
 def _gate(circuit: Circuit, kind: int, a: int, b: int) -> int:
-    return (
-        circuit.xor(a, b)
-        if kind == 4
-        else circuit.or_(a, b)
-        if kind == 3
-        else circuit.and_(a ^ kind >> 1, b ^ kind & 1)
-    )
+    if kind < 3:
+        return circuit.and_(a ^ kind >> 1, b ^ kind & 1)
+    return circuit.or_(a, b) if kind == 3 else circuit.xor(a, b)
 
 
 @allocating_kernel

@@ -169,6 +169,7 @@ _ANDS = [[partial(_and, left, right) for right in (0, 1)] for left in (0, 1)]
 
 
 def write_aiger(circuit: Circuit, binary: bool, comment: str = "") -> bytes:
+    """Each XOR becomes three ANDs, and the comment follows the symbols."""
     spelling = Spelling(circuit, r"(?!\s)[^\x00-\x1f\ud800-\udfff]+(?<!\s)")
     layout = lay_out(circuit)
     states = [placed.state for placed in layout.latches]

@@ -31,6 +31,7 @@ _FLIP_FLOPS = {"dff": None, "dff0": False, "dff1": True, "dffrse": None}
 
 
 def parse_bench(text: str, netlist: Netlist) -> None:
+    """Add the file's ports, gates and flip-flops to `netlist`."""
     for line, raw in enumerate(text.split("\n"), 1):
         statement = raw.partition("#")[0].strip()
         if gate := _GATE.fullmatch(statement):
@@ -47,6 +48,7 @@ def parse_bench(text: str, netlist: Netlist) -> None:
 
 
 def write_bench(circuit: Circuit) -> bytes:
+    """In gates of two inputs, with the latches back in place."""
     # ABC reads only ASCII here, and takes any line that starts with INPUT or OUTPUT for a port.
     spelling = Spelling(circuit, r"(?!.*[(),=#])[!-~]+", keywords=("INPUT", "OUTPUT"))
     lines = [f"# {note}" for note in spelling.notes]

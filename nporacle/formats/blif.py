@@ -64,6 +64,7 @@ class _Cover:
 
 
 def parse_blif(text: str, netlist: Netlist) -> None:
+    """Add the file's one model to `netlist`. Raises `NeedsYosys` for cells, or a second model."""
     cover = None
     outputs: set[str] = set()
     # After .exdc, a second network over the same inputs says where each output does not matter.
@@ -168,6 +169,7 @@ def _statements(text: str, path: Path) -> Iterator[tuple[int, list[str]]]:
 
 
 def write_blif(circuit: Circuit) -> bytes:
+    """A table for each gate. A partial function's don't cares go under `.exdc`."""
     spelling, layout = Spelling(circuit, _WORD, feedthrough=circuit.care is None), lay_out(circuit)
     latches = []
     for latch, state, next_state in layout.latches:

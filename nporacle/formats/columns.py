@@ -25,6 +25,8 @@ _ROUNDED = "which may have been rounded; store long numbers as text or in hexade
 
 
 class Column(NamedTuple):
+    """A column of the table, and the ports that it gives."""
+
     position: int
     name: str
     bits: list[str]
@@ -32,11 +34,15 @@ class Column(NamedTuple):
 
 
 class Layout(NamedTuple):
+    """The columns in use."""
+
     inputs: list[Column]
     outputs: list[Column]
 
 
 class BadCell(Exception):
+    """A cell holds no value that its column can take. The caller knows which line its row is."""
+
     def __init__(self, row: int, cause: str) -> None:
         self.row, self.cause = row, cause
 

@@ -10,6 +10,8 @@ __all__ = ["Layout", "PlacedLatch", "lay_out", "why_not_held"]
 
 
 class PlacedLatch(NamedTuple):
+    """A latch, and where its two ports are."""
+
     latch: Latch
     state: int
     """A position among the circuit's inputs."""

@@ -26,6 +26,8 @@ _OUTPUT_SYMBOLS = str.maketrans("234", "-~1")
 
 
 class Cube(NamedTuple):
+    """One row: its inputs in `0 1 -`, and its outputs in `0 1 - ~`."""
+
     pattern: str
     values: str
     line: int
@@ -41,6 +43,7 @@ class Pla(NamedTuple):
 
 
 def parse_pla(path: Path) -> Pla:
+    """Raises `InputError` for a malformed file."""
     text = read_text(path)
     reader = _Reader(path)
     for line, raw in enumerate(text.split("\n"), 1):

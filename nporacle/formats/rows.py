@@ -34,6 +34,8 @@ _CELLS_AT_ONCE = 1 << 16
 
 
 class Table(NamedTuple):
+    """Recorded rows as bits, with a column for each port."""
+
     input_names: list[str]
     output_names: list[str]
     points: Bits

@@ -25,6 +25,7 @@ MAX_VARIABLES = 20_000_000
 
 
 def read_bytes(path: Path) -> bytes:
+    """Raises `InputError` for a file that is unreadable, empty or too large."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -38,10 +39,12 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(content: bytes) -> str:
+    """As UTF-8 text, with plain line ends."""
     return _lines(content).read()
 
 
 def open_text(path: Path) -> io.TextIOWrapper:
+    """The lines of a text file. One with NUL bytes is refused."""
     content = read_bytes(path)
     if b"\0" in content:
         raise InputError(path, "not UTF-8 text: it holds NUL bytes, as UTF-16 and compressed files do")
@@ -49,6 +52,7 @@ def open_text(path: Path) -> io.TextIOWrapper:
 
 
 def read_text(path: Path) -> str:
+    """As `open_text`, all at once."""
     return open_text(path).read()
 
 

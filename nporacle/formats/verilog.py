@@ -35,6 +35,7 @@ _Vector = list[Wire]
 
 
 def parse_verilog(text: str, netlist: Netlist) -> None:
+    """Add the file's module to `netlist`. Raises `NeedsYosys` for whatever is not gate-level."""
     _Module(_Tokens(text, _TOKEN, netlist.path), netlist).parse()
 
 

@@ -34,6 +34,7 @@ def escape(name: str) -> str:
 
 
 def write_verilog(circuit: Circuit) -> bytes:
+    """One module of gate primitives."""
     module = VerilogModule(circuit)
     return "\n".join([*module.declarations(), *module.gate_statements(), *module.ending(), ""]).encode()
 

@@ -109,9 +109,8 @@ def _question(
                 yield from best.offer(None)
                 yield Learned(outputs, Status.BUDGET, details=details)
                 # Spot checks could miss a small care set altogether.
-                answer = (teacher.equivalence if teacher.is_partial or step.wants_proof else teacher.check)(
-                    hypothesis, outputs
-                )
+                examine = teacher.equivalence if teacher.is_partial or step.wants_proof else teacher.check
+                answer = examine(hypothesis, outputs)
                 if isinstance(answer, Accepted):
                     learned = Learned(
                         outputs,

@@ -98,10 +98,9 @@ class _EvenSplit:
         formula, oracles = self._rivals.formula(description), self._space.oracles
         if (listed := list_models(formula, oracles, 2 * _RIVALS)) is not None:
             return listed
+        sampler = HashSampler(oracles, self._rng, self._parameters.epsilon, two_sided=False, conflicts=self._conflicts)
         try:
-            return HashSampler(oracles, self._rng, self._parameters.epsilon, False, self._conflicts).draw(
-                formula, _RIVALS, _RISK
-            )
+            return sampler.draw(formula, _RIVALS, _RISK)
         except OutOfReach:
             return None
 

@@ -85,10 +85,8 @@ class _Answers:
 
     def _ask(self, points: Bits) -> int:
         # Under a limit, most queries are left for the inputs that the solver finds.
-        points, teacher = (
-            points[: int(min(self._context.ledger.remaining("membership") / 4, len(points)))],
-            self._context.teacher,
-        )
+        points = points[: int(min(self._context.ledger.remaining("membership") / 4, len(points)))]
+        teacher = self._context.teacher
         if len(points):
             labels = teacher.membership(points)[:, self._outputs]
             kept = teacher.care(points)[:, self._outputs].all(axis=1) if teacher.is_partial else slice(None)

@@ -90,10 +90,8 @@ def _data(problem: TermProblem) -> _Data:
         words = pack(np.stack([points, ~points], axis=2).reshape(len(masks), 2 * problem.inputs))
         return words, words[0] | words[1]
 
-    (positives, all_positives), (negatives, all_negatives) = (
-        by_literal(problem.positives),
-        by_literal(problem.negatives),
-    )
+    positives, all_positives = by_literal(problem.positives)
+    negatives, all_negatives = by_literal(problem.negatives)
     usable = np.arange(0, 2 * problem.inputs, 2 if problem.monotone else 1)
     return _Data(positives, negatives, all_positives, all_negatives, usable, problem.width)
 

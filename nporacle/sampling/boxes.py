@@ -111,11 +111,9 @@ def _try_boxes(
                 fits |= not (signs[term] ^ positive) & literals[term]
         if fits and falls_in(problem, tree, box, signs, literals, terms):
             for term in range(terms):
-                plain[kept, term], negated[kept, term], used[kept, term] = (
-                    signs[term],
-                    literals[term] ^ signs[term],
-                    True,
-                )
+                plain[kept, term] = signs[term]
+                negated[kept, term] = literals[term] ^ signs[term]
+                used[kept, term] = True
             kept += 1
             if kept == len(used):
                 return kept, trial + 1

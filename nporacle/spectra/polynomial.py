@@ -27,6 +27,8 @@ def basis_factors(points: Bits, distribution: Product) -> Floats:
 
 @dataclass(frozen=True)
 class Polynomial:
+    """g = Σ c_a φ_a, over the rows a of `sets`, in the distribution's basis."""
+
     sets: Bits
     coefficients: Floats
     distribution: Product

@@ -24,6 +24,8 @@ _MOST_SETS = 1 << 14
 
 @dataclass(frozen=True)
 class Summary:
+    """What `spectrum` says of one output."""
+
     output: str
     distribution: str
     method: str

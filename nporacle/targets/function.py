@@ -97,9 +97,7 @@ class FunctionTarget(BlackBox):
             if len(numbers) != len(points):
                 raise TargetError(f"{self._on(points)} returned {len(numbers)} numbers for the word {name!r}")
             for row, number in enumerate(numbers):
-                if not isinstance(number, int | np.integer | np.bool_) or int(number) >> int(width) - int(
-                    number < 0
-                ) not in (0, -1):
+                if not _fits(number, int(width)):
                     cause = f"returned {number!r:.80} for the word {name!r}, which holds an integer of {width} bits"
                     raise TargetError(f"{self._on(points[[row]])} {cause}")
                 rows[row] |= int(number) % (1 << int(width)) << place
@@ -112,3 +110,8 @@ class FunctionTarget(BlackBox):
         if self._words and len(points) == 1:
             asked = ", ".join(f"{name} = {np.ravel(value)[0]}" for name, value in self._numbers(points).items())
         return f"the function, on {asked},"
+
+
+def _fits(number: object, width: int) -> bool:
+    """Whether it is an integer that so many bits hold, unsigned or in two's complement."""
+    return isinstance(number, int | np.integer | np.bool_) and -(1 << width - 1) <= int(number) < 1 << width

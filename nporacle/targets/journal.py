@@ -65,12 +65,8 @@ class JournalledTarget(Target):
             header = self._load(self._file)
         self._take_ports()
         if header is not None and not self._is_vouched_for:
-            inherited = len(self._was_used)
-            self._ask_again(
-                np.random.default_rng(inherited).permutation(inherited)[
-                    : int(min(_SAMPLE, ledger.remaining("check") // 2))
-                ]
-            )
+            inherited, count = len(self._was_used), int(min(_SAMPLE, ledger.remaining("check") // 2))
+            self._ask_again(np.random.default_rng(inherited).permutation(inherited)[:count])
             if self._key is not None:
                 self._file.replace_header(replace(header, target=header.target | {"key": text_digest(self._key)}))
                 self._load(self._file)

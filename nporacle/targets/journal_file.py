@@ -29,6 +29,8 @@ _TORN_BYTES = 4096
 
 @dataclass(frozen=True)
 class Header:
+    """The numbers of ports, and a digest for each part of the identity of the target."""
+
     inputs: int
     outputs: PositiveInt
     target: dict[str, str]

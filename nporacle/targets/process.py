@@ -18,6 +18,7 @@ _KEPT_BYTES = 400
 
 
 def split_command(command: str | Sequence[str]) -> list[str]:
+    """Its words, as a shell would split them."""
     try:
         words = shlex.split(command) if isinstance(command, str) else [os.fspath(word) for word in command]
     except ValueError as error:
@@ -28,6 +29,7 @@ def split_command(command: str | Sequence[str]) -> list[str]:
 
 
 def check_answer_timeout(seconds: float) -> float:
+    """The same number, unless it is refused."""
     if not seconds > 0:
         raise UsageError(f"the answer timeout must be a positive number of seconds, not {seconds}")
     return seconds

@@ -1,4 +1,4 @@
-"""Targets: the hidden functions themselves. Teachers hold them; learners never do."""
+"""What every target offers, and a netlist as one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Set

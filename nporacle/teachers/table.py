@@ -78,10 +78,8 @@ class TableExaminer(Examiner):
             return False
         target, self._source.reserved = self._source.target, len(self._points) - self._known - len(batch)
         labels = self._source.ask("check", batch) if self._is_counted else target.evaluate(batch)
-        self._labels, self._care = (
-            np.hstack([self._labels, pack(labels)]),
-            np.hstack([self._care, pack(target.care(batch))]),
-        )
+        self._labels = np.hstack([self._labels, pack(labels)])
+        self._care = np.hstack([self._care, pack(target.care(batch))])
         self._known += len(batch)
         self._pace.advance(len(batch) * self._is_counted)
         return True

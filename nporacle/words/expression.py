@@ -44,6 +44,8 @@ _LONGEST_SUM = 48
 
 @dataclass(frozen=True)
 class Constant:
+    """An integer, of any size and sign."""
+
     value: int
 
 
@@ -83,6 +85,8 @@ class Reference:
 
 @dataclass(frozen=True)
 class Operation:
+    """An operator on its arguments; see `Operator`."""
+
     operator: Operator
     arguments: tuple["Expression", ...]
 
@@ -91,6 +95,7 @@ Expression: TypeAlias = Constant | Operand | Reference | Operation
 
 
 def apply(operator: Operator, *arguments: Expression | int) -> Operation:
+    """An operation, in which a plain integer stands for a constant."""
     return Operation(operator, tuple(Constant(each) if isinstance(each, int) else each for each in arguments))
 
 

@@ -115,16 +115,13 @@ class Printer:
         left = self._node(arguments[0], context, operator in _BITWISE)
         if operator in ("<<", ">>"):
             symbol: str = ">>>" if operator == ">>" and context.signed else operator
-            return f"{_within(left, _UNARY)} {symbol} {_within(self._alone(arguments[1]), _LEAF)}", _PRECEDENCE[
-                operator
-            ]
+            amount = _within(self._alone(arguments[1]), _LEAF)
+            return f"{_within(left, _UNARY)} {symbol} {amount}", _PRECEDENCE[operator]
         right, level = self._node(arguments[1], context, operator in _BITWISE), _PRECEDENCE[operator]
         if operator in _BITWISE:
             # Few readers know how these rank, so anything but a chain of one operator gets parentheses.
-            return (
-                f"{_within(left, level if left[1] == level else _UNARY)} {operator} {_within(right, _LEAF, '~')}",
-                level,
-            )
+            first = _within(left, level if left[1] == level else _UNARY)
+            return f"{first} {operator} {_within(right, _LEAF, '~')}", level
         symbol = "*" if operator == "*" else f" {operator} "
         return f"{_within(left, level)}{symbol}{_within(right, level + 1, '~')}", level
 

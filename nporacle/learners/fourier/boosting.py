@@ -25,6 +25,8 @@ def stage_bound(advantage: float, epsilon: float) -> int:
 
 @dataclass(frozen=True)
 class Vote:
+    """The majority so far, and the distribution that it sets for the next stage."""
+
     polynomial: Polynomial
     """Each parity's net votes."""
     cast: int
@@ -34,6 +36,7 @@ class Vote:
     """The mean weight."""
 
     def weigh(self, points: Bits, labels: Bits) -> Floats:
+        """Each labelled point's weight."""
         margins = self.polynomial.evaluate(points) * np.where(labels, 1, -1)
         return self.weights[np.rint((self.cast + margins) / 2).astype(np.intp)]
 

@@ -38,6 +38,8 @@ _BITS_AT_ONCE = 1 << 21
 
 @dataclass(frozen=True)
 class Accuracy:
+    """The parameters that the Fourier learners share: error ε, except with probability δ."""
+
     epsilon: Annotated[float, Field(ge=1e-9, lt=0.5)] = 0.05
     delta: Annotated[float, Field(ge=1e-100, lt=1)] = 0.05
     theorem: bool = False
@@ -46,6 +48,8 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class Candidate:
+    """A hypothesis to test, and its details for the output's record."""
+
     circuit: Circuit
     details: Mapping[str, Any] = field(default_factory=dict)
 

@@ -26,15 +26,19 @@ _DEEPEST = 200
 
 @dataclass(frozen=True)
 class Parameters(Accuracy):
+    """What the user may set."""
+
     size: Positive | None = None
     """The terms and clauses, k; by default log2 of the number of inputs."""
 
 
 def depth_bound(terms: int, least_mean: float, epsilon: float) -> int:
+    """The theorem's depth, for k terms and the least mean c."""
     return math.ceil(8 / least_mean * (terms * math.log(2) - math.log(epsilon)))
 
 
 def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
+    """Offer a tree for each of ever larger samples."""
     teacher, sample, epsilon = context.teacher, Sample(context), parameters.epsilon
     means, signal = teacher.distribution.means, 1 - 2 * teacher.noise
     terms = parameters.size or teacher.inputs.bit_length()

@@ -21,6 +21,8 @@ __all__ = ["LEARNER", "Parameters"]
 
 @dataclass(frozen=True)
 class Parameters(Accuracy):
+    """What the user may set."""
+
     size: Positive | None = None
     """The tree's leaves, for the theorem's threshold; by default the number of inputs."""
     threshold: Annotated[float, Field(gt=0, le=1)] | None = None
@@ -28,6 +30,7 @@ class Parameters(Accuracy):
 
 
 def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
+    """Search at the threshold given, or else at ever lower ones."""
     search = Sparse(context, parameters.epsilon, parameters.delta)
     needed = parameters.epsilon / (2 * (parameters.size or max(context.teacher.inputs, 1)))
     theorem = search.theorem(math.log2(needed))

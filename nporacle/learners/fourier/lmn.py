@@ -23,6 +23,8 @@ __all__ = ["LEARNER", "Parameters"]
 
 @dataclass(frozen=True)
 class Parameters(Accuracy):
+    """What the user may set."""
+
     degree: Annotated[int, Field(ge=0, le=10**9)] | None = None
     """The highest degree to use."""
     rule: Literal["tree", "dnf", "circuit", "monotone"] | None = None
@@ -59,6 +61,7 @@ def degree_bound(parameters: Parameters, distribution: Product) -> int:
 
 
 def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
+    """Offer a fit for each degree in turn, and then for ever larger samples."""
     teacher, epsilon, delta = context.teacher, parameters.epsilon, parameters.delta
     most = degree_bound(parameters, teacher.distribution)
     examples = degrees.log2_examples(teacher.distribution, most, epsilon, delta, teacher.noise)

@@ -18,11 +18,14 @@ __all__ = ["LEARNER", "Parameters"]
 
 @dataclass(frozen=True)
 class Parameters(Accuracy):
+    """What the user may set."""
+
     size: Positive | None = None
     """The terms, for the theorem's sizes; by default the number of inputs."""
 
 
 def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
+    """Search at ever lower thresholds, with a degree that rises to match."""
     epsilon, inputs = parameters.epsilon, max(context.teacher.inputs, 1)
     search, terms = Sparse(context, epsilon, parameters.delta), parameters.size or inputs
     degree = min(dnf_degree(terms, epsilon), inputs)

@@ -11,6 +11,8 @@ _BITS_AT_ONCE = 1 << 21
 
 
 class Sample:
+    """Grows as it is read, up to `most` points."""
+
     def __init__(self, context: Context, *, by_membership: bool = False) -> None:
         """`by_membership` asks about uniform points of the learner's own, in place of drawing examples."""
         self._context, self._by_membership = context, by_membership

@@ -29,16 +29,20 @@ _SEARCHES_AT_A_THRESHOLD = 3
 
 @dataclass(frozen=True)
 class Parameters(Accuracy):
+    """What the user may set."""
+
     rule: Literal["dnf", "width-2"] = "dnf"
     size: Positive | None = None
     """The terms or accepting sinks, for the theorem's sizes; by default the number of inputs."""
 
 
 def correlation_bound(rule: str, size: int, inputs: int) -> float:
+    """What some parity is sure to reach, under any distribution."""
     return 1 / (2 * size * (1 if rule == "dnf" else inputs**2) + 1)
 
 
 def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
+    """Search and boost in turn, at ever lower advantages."""
     epsilon, delta, inputs, rng = parameters.epsilon, parameters.delta, context.teacher.inputs, context.rng
     search = Sparse(context, epsilon, delta)
     correlation = correlation_bound(parameters.rule, parameters.size or max(inputs, 1), inputs)
@@ -65,9 +69,8 @@ def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
             vote = boost(pool, points, labels, level / 2, epsilon, context.ledger)
             for _ in range(stages if parameters.theorem else _SEARCHES_AT_A_THRESHOLD):
                 if parameters.theorem:
-                    found = sift(
-                        output, vote, level * epsilon, sure_groups(inputs, level * epsilon, delta / (2 * stages))
-                    )
+                    groups = sure_groups(inputs, level * epsilon, delta / (2 * stages))
+                    found = sift(output, vote, level * epsilon, groups)
                 else:
                     # The filter shrinks an empty bucket's deviation by its density, so the threshold can follow.
                     found = sift(output, vote, level * math.sqrt(max(vote.density, epsilon)), quick_groups(level))

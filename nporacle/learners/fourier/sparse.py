@@ -17,6 +17,8 @@ _LEAST_LOG2_THRESHOLD = -60
 
 
 class Sparse:
+    """The searches of one run, which share a sample to estimate coefficients on."""
+
     def __init__(self, context: Context, epsilon: float, delta: float) -> None:
         self._context, self._epsilon, self._delta = context, epsilon, delta
         self._teacher = context.teacher
@@ -44,6 +46,7 @@ class Sparse:
         return Theorem("membership", log2_queries, {"log2_threshold": round(log2_threshold, 2), **settings})
 
     def require(self, theorem: Theorem, searches: float = 1) -> None:
+        """Refuse a theorem whose searches would not fit."""
         if theorem.log2_queries > math.log2(searches * max(self._teacher.inputs, 1) * GROUP * MOST_GROUPS):
             raise theorem.refusal()
 

@@ -23,6 +23,8 @@ __all__ = ["LEARNER", "Parameters", "advantage"]
 
 @dataclass(frozen=True)
 class Parameters:
+    """What the user may set. `k` is the constant of Theorem 4.15."""
+
     epsilon: Annotated[float, Field(ge=1e-9, lt=0.5)] | None = None
     """By default 1/2 less half of the theorems' advantage; the other half pays for sampling."""
     delta: Annotated[float, Field(ge=1e-100, lt=1)] = 0.05
@@ -39,6 +41,7 @@ def advantage(distribution: Product, k: int) -> float:
 
 
 def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
+    """Offer each low-degree fit twice: as its sign, and randomised."""
     teacher = context.teacher
     epsilon = parameters.epsilon or 0.5 - advantage(teacher.distribution, parameters.k) / 2
     accuracy = min(epsilon, 0.5 - epsilon)

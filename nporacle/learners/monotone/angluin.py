@@ -13,6 +13,7 @@ __all__ = ["LEARNER"]
 
 
 def learn(context: Context, parameters: NoParameters) -> Iterator[Learned]:
+    """Raises `TargetError`, with a witness, if the target is not monotone."""
     return learn_one_sided(context, "monotone", True)
 
 

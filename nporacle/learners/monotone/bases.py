@@ -19,6 +19,8 @@ _WITNESSES_SHOWN = 4
 
 @dataclass(frozen=True)
 class BasisParameters:
+    """What the user may set."""
+
     basis: str = "monotone"
     """`monotone`; `unate`; `unate:BITS`, with 1 for each input that lowers the output; or `cnf:K` (also `dnf:K`)."""
 

@@ -16,10 +16,12 @@ __all__ = ["LEARNER", "bounds"]
 
 
 def bounds(inputs: int, terms: int, clauses: int) -> dict[str, int]:
+    """For a target whose smallest DNF and CNF have these sizes."""
     return {"equivalence": (terms + 1) * clauses + 1, "membership": terms * clauses * inputs**2}
 
 
 def learn(context: Context, parameters: NoParameters) -> Iterator[Learned]:
+    """A true counterexample adds terms, and a false one a point of the basis."""
     transcript = Transcript(context)
     for output in context.outputs:
         examine, side, rounds = transcript.examiner(output), Side(transcript, output, True), 0

@@ -14,6 +14,7 @@ __all__ = ["LEARNER"]
 
 
 def learn(context: Context, parameters: BasisParameters) -> Iterator[Learned]:
+    """Raises `TargetError`, with a witness, if the target's negation lacks the basis."""
     return learn_one_sided(context, parameters.basis, False)
 
 

@@ -25,6 +25,7 @@ def bounds(inputs: int, size: int, dimension: int, restarts: int = 0) -> dict[st
 
 
 def learn_one_sided(context: Context, basis: str, value: bool) -> Iterator[Learned]:
+    """Cover the points where each output equals `value`, one counterexample at a time."""
     new_basis, transcript = parse_basis(basis, context), Transcript(context)
     for output in context.outputs:
         yield _learn(context, transcript, output, new_basis(), value)

@@ -24,6 +24,8 @@ __all__ = ["LEARNER", "Parameters", "bounds"]
 
 @dataclass(frozen=True)
 class Parameters(BasisParameters):
+    """What the user may set."""
+
     search: Literal["model", "bits"] = "model"
     """Read a point from the solver's model, or fix it bit by bit with yes/no answers, as the lemma does."""
     forms: bool = False
@@ -38,6 +40,7 @@ def bounds(inputs: int, rounds: int, search: str) -> dict[str, int]:
 
 
 def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
+    """Close the gap between the two sides of each output, and spot-check where they meet."""
     new_basis, transcript = parse_basis(parameters.basis, context), Transcript(context)
     if parameters.forms and new_basis().class_name(True) != "monotone":
         raise UsageError("two-sided lists its forms only for the basis monotone")

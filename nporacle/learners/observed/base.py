@@ -36,6 +36,8 @@ class Rows:
 
 @dataclass(frozen=True)
 class Offer:
+    """A hypothesis, and its details for the output's record."""
+
     circuit: Circuit
     refit: Callable[[Rows], Circuit | None]
     """Learns in the same way from more rows."""

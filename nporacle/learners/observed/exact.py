@@ -26,6 +26,7 @@ _MOST_CLASS_INPUTS = 1000
 
 
 def parities(rows: Rows, oracles: Oracles) -> Iterator[Offer]:
+    """An XOR of inputs, if one fits."""
     if (circuit := _parity(rows)) is not None:
         yield Offer(circuit, _parity)
 
@@ -48,6 +49,7 @@ def _parity(rows: Rows) -> Circuit | None:
 
 
 def symmetric_functions(rows: Rows, oracles: Oracles) -> Iterator[Offer]:
+    """A function of the number of ones, if one fits."""
     if (circuit := _symmetric(rows)) is not None:
         yield Offer(circuit, _symmetric)
 

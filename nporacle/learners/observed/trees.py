@@ -38,6 +38,7 @@ class _Tree(NamedTuple):
 
 
 def trees(rows: Rows, oracles: Oracles) -> Iterator[Offer]:
+    """Each round's tree, pruned at each price, until the tests repeat."""
     features = Circuit(rows.inputs)
     parities = [
         features.parity(features.inputs[position] for position in np.flatnonzero(members))

@@ -77,10 +77,8 @@ class Gauss(Backend):
 def _load(clauses: list[list[int]], hashed: np.ndarray) -> State:
     sizes = np.fromiter(map(len, clauses), np.int32, len(clauses))
     signed = np.fromiter(chain.from_iterable(clauses), np.int32, sizes.sum())
-    literals, count = (
-        2 * (np.abs(signed) - 1) + (signed < 0),
-        int(max(np.abs(signed).max(initial=0), hashed.max(initial=0))),
-    )
+    literals = 2 * (np.abs(signed) - 1) + (signed < 0)
+    count = int(max(np.abs(signed).max(initial=0), hashed.max(initial=0)))
     pairs = literals[np.repeat(sizes == 2, sizes)].reshape(-1, 2)
     order = np.argsort(pairs.ravel(), kind="stable")
     columns, words = np.full(count, -1, np.int32), len(hashed) // 64 + 1

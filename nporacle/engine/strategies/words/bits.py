@@ -7,7 +7,7 @@ from itertools import product
 from nporacle.engine.strategies.words.findings import Findings
 from nporacle.engine.strategies.words.formulas.parities import affine_outputs, parity_of
 from nporacle.engine.strategies.words.layout.hints import runs
-from nporacle.engine.strategies.words.probe import UNIFORM_POINTS
+from nporacle.engine.strategies.words.probe import SMALL_CUBES, UNIFORM_POINTS
 from nporacle.engine.strategy import Solved
 from nporacle.words import Expression, Operand, Word, apply
 from nporacle.words.expression import nodes
@@ -36,7 +36,7 @@ def parities(found: Findings) -> Iterator[Solved]:
         long = [w for w in words if any(getattr(node, "width", 0) >= _LEAST_PARITY for node in nodes(w.expression))]
         return words if long and len(words) == len(found.open) else long
 
-    cubes = found.probe.cubes(4, 5)
+    cubes = found.probe.cubes(*SMALL_CUBES)
     if (affine_outputs(found.probe) & cubes.any(axis=(0, 1)) & ~cubes.all(axis=(0, 1)))[found.open].any():
         yield from found.settle(attempt)
 

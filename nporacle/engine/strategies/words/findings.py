@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from nporacle.circuits import Bits, Circuit
-from nporacle.engine.strategies.words.christening import Christener
+from nporacle.engine.strategies.words.aliases import Namer
 from nporacle.engine.strategies.words.claiming import claim
 from nporacle.engine.strategies.words.formulas.explainer import Explainer
 from nporacle.engine.strategies.words.formulas.polynomial import expand, unshifted
@@ -36,11 +36,13 @@ _FEW_INPUTS = 10
 
 
 class Findings:
+    """The state that the searches share. It lasts from one stage of the schedule to the next."""
+
     def __init__(self, workspace: Workspace) -> None:
         context, teacher = workspace.context, workspace.context.teacher
         input_names = context.input_names or [f"x{position}" for position in range(teacher.inputs)]
         output_names = context.output_names or [f"y{position}" for position in range(teacher.outputs)]
-        self._workspace, self._christener = workspace, Christener(input_names, output_names)
+        self._workspace, self._namer = workspace, Namer(input_names, output_names)
         self._stand_in = None if workspace.unsolved() else _learned_circuit(workspace)
         # A generator of its own leaves the other strategies' runs as they would have been.
         self.source = Source(self._ask, teacher.inputs, teacher.outputs, context.rng.spawn(1)[0])
@@ -79,6 +81,7 @@ class Findings:
         return self._failures >= (_FAILURES + 2 * successes) * (_PATIENCE if self.is_patient else 1)
 
     def is_worthwhile(self, word: Word) -> bool:
+        """Whether to offer the formula. With patience, any will do for a word that nothing else has solved."""
         if self.is_patient and self._workspace.signals.keys().isdisjoint(word.outputs[-1:]):
             return True
         if word.width > 1 and not self.is_wide_enough(word.bits):
@@ -103,7 +106,7 @@ class Findings:
             self.source.encourage()
             self.known += words
             self.open = [output for output in self.open if output not in outputs]
-            named = tuple(part for word in words for part in self._christener.christened(word))
+            named = tuple(part for word in words for part in self._namer.named(word))
             learned = Learned.accepted(outputs, circuit, answer, words=named)
             proved = {
                 o for each in workspace.solved if each.learned.status is Status.PROVED for o in each.learned.outputs

@@ -188,9 +188,8 @@ def _with_order(found: Findings, code: Code) -> Iterator[Solved]:
     found.source.encourage()
     code = with_low_bits(found.probe, code, found.open)
     effects = first_effects(found.probe, code, _MANY_POINTS)
-    if sum(operand.width == 1 for operand in link([effects], found.hinted)) <= min(
-        _MOST_CONTROLS, len(effects.inputs) / 4
-    ):
+    single_bits = sum(operand.width == 1 for operand in link([effects], found.hinted))
+    if single_bits <= min(_MOST_CONTROLS, len(effects.inputs) / 4):
         found.evidence.append(effects)
         yield from found.explain(code, _operands(found, [effects]))
         if not found.is_open(code):

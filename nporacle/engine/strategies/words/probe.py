@@ -11,7 +11,7 @@ from nporacle.circuits.bits import Bits, all_points, random_points
 from nporacle.words import Evaluator, Expression, Operand
 from nporacle.words.evaluation import Numbers, numbers, spell
 
-__all__ = ["UNIFORM_POINTS", "Code", "Probe", "Sample", "Source", "Spent", "differences", "plainest"]
+__all__ = ["SMALL_CUBES", "UNIFORM_POINTS", "Code", "Probe", "Sample", "Source", "Spent", "differences", "plainest"]
 
 Code = tuple[int, ...]
 """An output word: for each bit from the least significant, twice the output's position, plus one if negated."""
@@ -19,6 +19,8 @@ Code = tuple[int, ...]
 _Value = TypeVar("_Value")
 UNIFORM_POINTS = 64
 """How many of them a pool starts with."""
+SMALL_CUBES = (4, 5)
+"""The count and dimension of the first cubes drawn, which every search can then read for nothing."""
 _POOL_CORNERS = 64
 
 
@@ -49,6 +51,7 @@ class Sample:
         return Sample(self.points[rows], self.labels[rows])
 
     def values(self, code: Code) -> Numbers:
+        """The number that the word spells at each point."""
         return numbers(self.labels, code)
 
     def wrong(self, code: Code, expression: Expression) -> Bits:
@@ -77,6 +80,7 @@ class Source:
         self._allowance = self.reserve
 
     def ask(self, points: Bits) -> Sample:
+        """Raises `Spent` in place of passing the allowance or the reserve."""
         if len(points) > min(self._allowance, self.reserve):
             raise Spent
         self._allowance -= len(points)
@@ -84,6 +88,7 @@ class Source:
         return Sample(points, self._ask(points) if len(points) else self.kept.labels[:0])
 
     def probe(self, fixed: Mapping[int, bool]) -> "Probe":
+        """The one probe that holds these inputs at these values."""
         key = frozenset(fixed.items())
         if key not in self.probes:
             self.probes[key] = Probe(self, fixed)
@@ -101,6 +106,7 @@ class Probe:
         self._memory: dict[Hashable, Any] = {}
 
     def restricted(self, fixed: Mapping[int, bool]) -> "Probe":
+        """With more inputs held. Those that it holds already keep their values."""
         return self.source.probe({**fixed, **self.fixed})
 
     def confine(self, points: Bits) -> Bits:
@@ -112,14 +118,17 @@ class Probe:
         return self.source.ask(self.confine(points.copy()))
 
     def random(self, count: int) -> Bits:
+        """Fresh uniform points, not yet asked."""
         return self.confine(random_points(self.rng, count, self.source.inputs))
 
     def remembered(self, key: Hashable, compute: Callable[[], _Value]) -> _Value:
+        """What `compute` gave the first time that this key was seen."""
         if key not in self._memory:
             self._memory[key] = compute()
         return self._memory[key]
 
     def uniform(self, count: int) -> Sample:
+        """The first points of one growing uniform sample."""
         if count > len(self._uniform):
             self._uniform += self.ask(self.random(count - len(self._uniform)))
         return self.remembered(("uniform", count), lambda: self._uniform[:count])

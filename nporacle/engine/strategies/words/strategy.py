@@ -12,7 +12,7 @@ from nporacle.engine.strategies.words.comparing import comparisons
 from nporacle.engine.strategies.words.findings import Findings
 from nporacle.engine.strategies.words.layout.hints import buses
 from nporacle.engine.strategies.words.numbers import named_words, other_words, polynomial_words
-from nporacle.engine.strategies.words.probe import Spent
+from nporacle.engine.strategies.words.probe import SMALL_CUBES, Spent
 from nporacle.engine.strategies.words.shrinking import shrunk
 from nporacle.engine.strategy import Solved, Strategy
 from nporacle.engine.workspace import Workspace
@@ -66,7 +66,7 @@ class Words(Strategy):
         with suppress(Spent):
             looks = _SECOND_LOOKS if outputs else _FREE_LOOKS
             is_likely = is_likely or any(
-                _is_balanced(np.vstack([*found.probe.cubes(4, 5)])[:, wanted], *it) for it in looks
+                _is_balanced(np.vstack([*found.probe.cubes(*SMALL_CUBES)])[:, wanted], *it) for it in looks
             )
         if not is_likely:
             return

@@ -42,9 +42,10 @@ def is_worth_writing(word: Word, is_datapath: bool) -> bool:
     if len({node for node in every if isinstance(node, Constant)}) > _MOST_CONSTANTS:
         return False
     widest = max((operand.width for operand in operands), default=0)
-    if word.width == 1 and bits and not any(isinstance(node, Reference) for node in every) and widest == 1:
+    has_reference = any(isinstance(node, Reference) for node in every)
+    if word.width == 1 and bits and not has_reference and widest == 1:
         return False
-    if is_datapath or any(isinstance(node, Reference) for node in every):
+    if is_datapath or has_reference:
         return word.width == 1 or _reads_data(word.expression, 2) or len(operations) < 3
     if word.width == 1:
         is_ordered = any(node.operator in ("<", "<=", ">", ">=") for node in operations)

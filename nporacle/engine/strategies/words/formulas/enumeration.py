@@ -39,7 +39,7 @@ _MIXERS = np.random.default_rng(0).integers(0, 1 << 63, _ROW_BYTES // 8, dtype=n
 
 
 def enumerated(
-    sample: Sample, code: Code, levels: Sequence[Sequence[Expression]], entries: int, most_operations: int = 99
+    sample: Sample, code: Code, levels: Sequence[Sequence[Expression]], entries: int, most_operations: int
 ) -> Iterator[list[Expression]]:
     """Lists of expressions that fit a few of the points in their low 64 bits, smallest first, as the bank grows.
 

@@ -13,7 +13,7 @@ from nporacle.engine.strategies.words.formulas.merging import multipliers
 from nporacle.engine.strategies.words.formulas.mixed import carries_upward, mixed_expression
 from nporacle.engine.strategies.words.formulas.parities import affine_outputs, linear_word
 from nporacle.engine.strategies.words.formulas.pieces import in_pieces
-from nporacle.engine.strategies.words.formulas.polynomial import Polynomial, expand
+from nporacle.engine.strategies.words.formulas.polynomial import Polynomial, expand, shifted_right
 from nporacle.engine.strategies.words.formulas.question import RARE, Question
 from nporacle.engine.strategies.words.formulas.rounding import fit_rounded
 from nporacle.engine.strategies.words.formulas.wrapping import with_wrapped_parts
@@ -122,7 +122,7 @@ class Explainer:
             if is_wide and not nearly and (not degree.is_exact or len(variables) <= _FEW_OPERANDS):
                 for polynomial, shift in fit_rounded(probe, code, variables, degree.value, question.pool):
                     written = with_choices(polynomial, self._known, len(code) + shift)
-                    yield apply(">>", written, shift) if shift else written
+                    yield shifted_right(written, shift)
 
     def _shortened(self, question: Question, found: Expression, operations: int) -> Expression:
         for other in mixed_expression(question, self._oracles, operations):

@@ -16,7 +16,7 @@ from nporacle.engine.strategies.words.formulas.polynomial import (
     reduced,
     substitute,
 )
-from nporacle.engine.strategies.words.probe import Code, Probe, Sample, differences
+from nporacle.engine.strategies.words.probe import SMALL_CUBES, Code, Probe, Sample, differences
 from nporacle.words import Operand
 from nporacle.words.evaluation import Numbers, centred, numbers, spell
 
@@ -36,7 +36,7 @@ __all__ = [
 # Equations beyond the unknowns: a wrong fit survives each with a chance of a half at most.
 SPARE_EQUATIONS = 24
 # How many cubes of which dimension. A degree close to the dimension passes by chance, and goes on to the next test.
-_DEGREE_TESTS = ((4, 5, (1, 2, 3, 4)), (3, 7, (3, 4)))
+_DEGREE_TESTS = ((*SMALL_CUBES, (1, 2, 3, 4)), (3, 7, (3, 4)))
 _MOST_MONOMIALS = 700
 # With more operands than this, only those that were seen to interact are multiplied.
 _DENSE_OPERANDS, _MOST_INTERACTING = 7, 160
@@ -72,6 +72,7 @@ def bit_degree(probe: Probe, code: Code) -> Degree | None:
 
 
 def value_of(sample: Sample, polynomial: Polynomial) -> Numbers:
+    """The polynomial's exact value at each point."""
     terms = (factor * monomial_values(sample.evaluate, monomial) for monomial, factor in polynomial.items())
     return sum(terms, np.zeros(len(sample), object))
 

@@ -50,9 +50,8 @@ def flag(question: Question, known: Sequence[Word], answer: Answerer) -> Express
     related = []
     for word in numbers:
         leaves = operands_of(word.expression)
-        if any(read >= set(leaf.inputs) for leaf in leaves) and all(
-            read >= set(f.inputs) or f.width < 3 for f in leaves
-        ):
+        unread = [leaf for leaf in leaves if not read >= set(leaf.inputs)]
+        if len(unread) < len(leaves) and all(leaf.width < 3 for leaf in unread):
             related.append(word.reference())
             operands += touched(
                 {at: True for leaf in leaves for at in leaf.inputs if at not in probe.fixed}, question.layout

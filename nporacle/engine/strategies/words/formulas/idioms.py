@@ -7,7 +7,7 @@ import numpy as np
 
 from nporacle.engine.strategies.words.probe import Code, Probe
 from nporacle.words import Constant, Expression, Operand, apply
-from nporacle.words.evaluation import spell
+from nporacle.words.evaluation import Numbers, spell
 from nporacle.words.expression import Operator, bounds
 
 __all__ = ["bitwise", "idioms", "likely_constants", "shifted", "variants"]
@@ -75,22 +75,24 @@ def shifted(operands: Sequence[Operand]) -> list[Expression]:
     return [*by_constants, *_shifts_by_words(operands)]
 
 
-def likely_constants(probe: Probe, code: Code, operands: Sequence[Operand]) -> list[Constant]:
-    """The word where each operand is all zeros or all ones, which lays its masks bare."""
+def _at_corners(probe: Probe, code: Code, operands: Sequence[Operand]) -> Numbers:
+    """Entry k is the word where operand i is all ones if bit i of k is set, and otherwise all zeros."""
     points = probe.uniform(1).points.repeat(1 << len(operands), axis=0)
     for place, operand in enumerate(operands):
         spell(points, operand.bits, [-(row >> place & 1) for row in range(len(points))])
-    values, mask = probe.ask(points).values(code), (1 << len(code)) - 1
+    return probe.ask(points).values(code)
+
+
+def likely_constants(probe: Probe, code: Code, operands: Sequence[Operand]) -> list[Constant]:
+    """The word where each operand is all zeros or all ones, which lays its masks bare."""
+    values, mask = _at_corners(probe, code, operands), (1 << len(code)) - 1
     changes = [change for value in values for change in (value, value ^ values[0], value - values[0] & mask)]
     return [Constant(value) for value in dict.fromkeys([1, *changes]) if value not in (0, mask)][:6]
 
 
 def bitwise(probe: Probe, code: Code, operands: Sequence[Operand]) -> Expression:
     """The formula that treats every place as the word treats its lowest."""
-    points = probe.uniform(1).points.repeat(1 << len(operands), axis=0)
-    for place, operand in enumerate(operands):
-        spell(points, operand.bits, [-(row >> place & 1) for row in range(len(points))])
-    table = (probe.ask(points).values(code) & 1).astype(np.bool_)
+    table = (_at_corners(probe, code, operands) & 1).astype(np.bool_)
     return _decomposed(table.reshape([2] * len(operands)).T, list(operands))[1]
 
 

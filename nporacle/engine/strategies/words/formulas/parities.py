@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nporacle.circuits import Bits
-from nporacle.engine.strategies.words.probe import Code, Probe, differences
+from nporacle.engine.strategies.words.probe import SMALL_CUBES, Code, Probe, differences
 from nporacle.words import Constant, Expression, Operand, apply
 from nporacle.words.expression import fold
 
@@ -17,7 +17,7 @@ _MOST_COPIES = 8
 
 def affine_outputs(probe: Probe) -> Bits:
     """For each output, whether its second differences were all even."""
-    return ~(differences(probe.cubes(4, 5).astype(np.int8), 2) & 1).any(axis=(0, 1))
+    return ~(differences(probe.cubes(*SMALL_CUBES).astype(np.int8), 2) & 1).any(axis=(0, 1))
 
 
 def _row(probe: Probe, bit: int) -> tuple[list[int], bool]:

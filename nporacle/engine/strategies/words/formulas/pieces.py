@@ -86,13 +86,10 @@ def _with_exception(question: Question, main: Expression, seen: Sample, answer: 
         region = find_range(evidence, operands)
         found = evidence.sample[evidence.holds]
         arm = _piece(question, operands, found, max(len(found) // 2, 2))
-        for each in (
-            [*filter(None, [arm]), *_patches(question, main, found)]
-            if region and len(found) >= _LEAST_WITNESSES
-            else ()
-        ):
-            if not found.wrong(question.code, each).any():
-                return apply("?", region or 1, each, main)
+        if region is not None and len(found) >= _LEAST_WITNESSES:
+            for each in filter(None, [arm, *_patches(question, main, found)]):
+                if not found.wrong(question.code, each).any():
+                    return apply("?", region, each, main)
         if arm is not None and len(found) > 2 and (mended := _either(question, operands, arm, main)) is not None:
             return mended
     if not is_cube:

@@ -40,14 +40,13 @@ _MOST_FACTORED_TERMS = 48
 def _rank(leaf: Leaf) -> tuple[int, int, int, bool, str]:
     if isinstance(leaf, Operand):
         return 2, min(leaf.bits), leaf.width, leaf.signed, ""
-    return (
-        (0, min(leaf.outputs), leaf.width, leaf.signed, "")
-        if isinstance(leaf, Reference)
-        else (1, 0, 0, False, repr(leaf))
-    )
+    if isinstance(leaf, Reference):
+        return 0, min(leaf.outputs), leaf.width, leaf.signed, ""
+    return 1, 0, 0, False, repr(leaf)
 
 
 def collect(terms: Iterable[tuple[Monomial, int]]) -> Polynomial:
+    """The sum of the terms, with no zero coefficient, and the highest degree first."""
     total: dict[Monomial, int] = {}
     for monomial, factor in terms:
         key = tuple(sorted(monomial, key=_rank))
@@ -64,10 +63,12 @@ def reduced(polynomial: Polynomial, width: int) -> Polynomial:
 
 
 def times(left: Polynomial, right: Polynomial) -> Polynomial:
+    """The product."""
     return collect((a + b, x * y) for a, x in left.items() for b, y in right.items())
 
 
 def substitute(polynomial: Polynomial, leaf: Leaf, value: Polynomial) -> Polynomial:
+    """With `value` in the place of that variable."""
     terms: list[tuple[Monomial, int]] = []
     for monomial, factor in polynomial.items():
         term: Polynomial = {tuple(other for other in monomial if other != leaf): factor}
@@ -78,6 +79,7 @@ def substitute(polynomial: Polynomial, leaf: Leaf, value: Polynomial) -> Polynom
 
 
 def monomial_values(evaluate: Evaluator, monomial: Monomial) -> Numbers:
+    """The product of its variables at each of the evaluator's points."""
     return prod(map(evaluate, monomial), start=evaluate(Constant(1)))
 
 
@@ -173,4 +175,5 @@ def unshifted(expression: Expression) -> tuple[Expression, int]:
 
 
 def shifted_right(expression: Expression, shift: int) -> Expression:
+    """The inverse of `unshifted`."""
     return apply(">>", expression, shift) if shift else expression

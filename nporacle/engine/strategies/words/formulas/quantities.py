@@ -49,6 +49,7 @@ class Family(NamedTuple):
 
 
 def total(quantity: Quantity) -> Expression:
+    """The quantity as an expression."""
     return signed_sum(quantity)
 
 
@@ -56,9 +57,10 @@ def operands_of(expression: Expression) -> list[Operand]:
     """Those that it reads, also through other words."""
     found: list[Operand] = []
     for node in nodes(expression):
-        found += (
-            [node] if isinstance(node, Operand) else operands_of(node.expression) if isinstance(node, Reference) else []
-        )
+        if isinstance(node, Operand):
+            found.append(node)
+        elif isinstance(node, Reference):
+            found += operands_of(node.expression)
     return list(dict.fromkeys(found))
 
 

@@ -17,6 +17,8 @@ RARE = 2
 
 @dataclass(frozen=True)
 class Question:
+    """Which formula over `layout` gives the word `code`, at the probe's points?"""
+
     probe: Probe
     code: Code
     layout: tuple[Operand, ...]
@@ -52,6 +54,7 @@ class Question:
         return self.probe.changes(loose, count)[:, [bit >> 1 for bit in self.code]]
 
     def within(self, fixed: Mapping[int, bool]) -> "Question":
+        """The same question, with more inputs held."""
         return replace(self, probe=self.probe.restricted(fixed))
 
 

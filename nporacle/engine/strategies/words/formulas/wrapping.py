@@ -31,9 +31,9 @@ def with_wrapped_parts(question: Question, known: Sequence[Word]) -> Iterator[Ex
                 ]
                 products.append(_wrapped(apply("*", a, b), bits, signed))
         extras: list[list[Expression]] = [[word.reference(signed)] for word in words if word.width < width]
-        extras += [[each] for each in sums + products] + [sums] * (
-            len(sums) > 0 and len(leaves) <= _MOST_JOINT_OPERANDS
-        )
+        extras += [[each] for each in sums + products]
+        if sums and len(leaves) <= _MOST_JOINT_OPERANDS:
+            extras.append(sums)
         for extra in extras:
             variables = [*leaves, *extra]
             terms: list[Monomial] = [

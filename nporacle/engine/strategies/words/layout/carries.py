@@ -36,9 +36,8 @@ def _climb(sway: Sway, point: int, start: int) -> Code:
             order, idle, ordered[new] = [*order, int(new[0])], 0, True
             values = probe.ask(pair[:1]).labels[0, outputs]
         # If the nearest inputs do not get it further, one that the run has not reached may be in its way.
-        loose = reach[:, [*order[-1:], *new] if idle % _NEAR_ROUNDS < _NEAR_ROUNDS - 1 else slice(None)].max(
-            axis=1, initial=False
-        )
+        is_near = idle % _NEAR_ROUNDS < _NEAR_ROUNDS - 1
+        loose = (reach[:, [*order[-1:], *new]] if is_near else reach).max(axis=1, initial=False)
         loose &= ~reach[:, order[:-1]].any(axis=1)
         loose[start] = False
         if ordered.all() or not loose.any():

@@ -1,6 +1,6 @@
 """The order of a word that is a polynomial only while some inputs are held: those that select, or turn a comparison."""
 
-from collections.abc import Iterator
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -29,27 +29,15 @@ def held_order(sway: Sway, wanted: set[int], tries: int) -> Code:
         useful = [code for code in chains if sum(bit >> 1 in wanted for bit in code) > 2]
         return max(useful, key=len, default=())
 
-    def cases(held: list[int]) -> Iterator[dict[int, bool]]:
-        while True:
-            yield dict(zip(held, (rng.random(len(held)) < 0.5).tolist(), strict=True))
+    def random_case(held: list[int]) -> dict[int, bool]:
+        return dict(zip(held, (rng.random(len(held)) < 0.5).tolist(), strict=True))
 
-    for attempt in range(tries):
-        fixed = next(
-            cases(
-                [
-                    at
-                    for rank, at in enumerate(ranked)
-                    if rank < _SUSPECTS or rng.random() < _SHARES[attempt % len(_SHARES)]
-                ]
-            )
-        )
+    for share in islice(cycle(_SHARES), tries):
+        fixed = random_case([at for rank, at in enumerate(ranked) if rank < _SUSPECTS or rng.random() < share])
         if len(code := longest(probe.restricted(fixed))) >= _SHORTEST and _is_quadratic(probe.restricted(fixed), code):
             probe.source.encourage()
             fixed = _released(probe, code, fixed, list(fixed))
-            others = (
-                longest(probe.restricted(case))
-                for _, case in zip(range(_OTHER_CASES), cases(list(fixed)), strict=False)
-            )
+            others = (longest(probe.restricted(random_case(list(fixed)))) for _ in range(_OTHER_CASES))
             return max(longest(probe.restricted(fixed)), *others, key=len)
     return ()
 

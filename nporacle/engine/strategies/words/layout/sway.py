@@ -14,6 +14,8 @@ _SHORT_RUN = 3
 
 
 class Sway:
+    """The flips of every input at `count` uniform points, and which of these outputs each changes."""
+
     def __init__(self, probe: Probe, outputs: Sequence[int], count: int) -> None:
         """No input of `probe` is fixed."""
         base = probe.uniform(count)

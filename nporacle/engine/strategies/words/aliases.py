@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, count
 
 from nporacle.words import Expression, Operand, Operation, Word, apply
 from nporacle.words.expression import nodes
 from nporacle.words.naming import Alias, Naming, numbered_ports
 
-__all__ = ["Christener"]
+__all__ = ["Namer"]
 
 
 class _Side:
@@ -34,7 +33,7 @@ class _Side:
         return chain(self._letters, (f"{letter}_{number}" for number in count(2) for letter in self._letters))
 
 
-class Christener:
+class Namer:
     """Gives each word that is not a bus one name for the whole run, which no port has."""
 
     def __init__(self, input_names: Sequence[str], output_names: Sequence[str]) -> None:
@@ -42,7 +41,7 @@ class Christener:
         self._inputs = _Side(input_names, "abcdefghijkmnpqrst", taken)
         self._outputs = _Side(output_names, "yzwvu", taken)
 
-    def christened(self, word: Word) -> list[Word]:
+    def named(self, word: Word) -> list[Word]:
         """The word as users see it. A list of bits becomes a word for each, which reads better."""
         expression = self._with_masks(word.expression)
         if isinstance(expression, Operation) and expression.operator == "concat":
@@ -55,8 +54,7 @@ class Christener:
         for operand in sorted(operands, key=lambda each: 2 * len(set(each.bits)) <= widest):
             self._inputs.name(tuple(dict.fromkeys(operand.bits)), ["op"] * (roles.get(operand) == "case"))
         name = self._outputs.name(word.bits)
-        named = replace(word, expression=expression, name=name)
-        return [replace(named, input_aliases=self._inputs.aliases, output_aliases=self._outputs.aliases)]
+        return [Word(word.bits, expression, name, self._inputs.aliases, self._outputs.aliases)]
 
     def _with_masks(self, expression: Expression) -> Expression:
         """A bus with some bits negated is that bus, exclusive-or a constant."""
