@@ -7,14 +7,16 @@ unnamed ports.
 """
 
 import argparse
-import csv
 import re
 import subprocess
 import sys
 import time
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+
+from common import abc_equivalent, write_csv
 
 import nporacle as npo
 
@@ -28,16 +30,16 @@ def measure(source: Path, module: str, learner: str, seeds: int, folder: Path):
         result = npo.learn(
             target.simulate, inputs=len(target.inputs), vectorized=True, learner=learner, seed=seed, timeout=120
         )
-        seconds, verdict = time.process_time() - start, ""
+        seconds, is_right = time.process_time() - start, False
         if result.learned:
-            compare = f"cec -n {folder}/source.aig {npo.write_circuit(result.circuit, folder / 'learned.aig')}"
-            verdict = subprocess.run(["berkeley-abc", "-c", compare], capture_output=True, text=True, check=True).stdout
+            learned = npo.write_circuit(result.circuit, folder / "learned.aig")
+            is_right = abc_equivalent(folder / "source.aig", learned, by_position=True)
         yield {
             "module": module,
             "inputs": len(target.inputs),
             "seed": seed,
             "status": result.status.value,
-            "equivalent": "Networks are equivalent" in verdict,
+            "equivalent": is_right,
             "epsilon": round(result.approximation.epsilon, 7) if result.approximation else None,
             "membership": result.queries.membership,
             "checks": result.queries.check,
@@ -53,15 +55,11 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--learner", default="auto")
     parser.add_argument("--csv", type=argparse.FileType("w"), default=sys.stdout)
-    options, rows, writer = parser.parse_args(), [], None
-    for module in options.modules or re.findall(r"^module (\w+)", options.source.read_text(), re.MULTILINE):
-        with TemporaryDirectory() as folder:
-            for row in measure(options.source, module, options.learner, options.seeds, Path(folder)):
-                if writer is None:
-                    (writer := csv.DictWriter(options.csv, row, lineterminator="\n")).writeheader()
-                writer.writerow(row)
-                options.csv.flush()
-                rows.append(row)
+    options = parser.parse_args()
+    modules = options.modules or re.findall(r"^module (\w+)", options.source.read_text(), re.MULTILINE)
+    with TemporaryDirectory() as folder:
+        runs = (measure(options.source, module, options.learner, options.seeds, Path(folder)) for module in modules)
+        rows = write_csv(chain.from_iterable(runs), options.csv)
     answers = median(row["membership"] + row["checks"] for row in rows)
     print(f"{sum(row['equivalent'] for row in rows)} of {len(rows)} equivalent; median of {answers:,.0f} answers")
 

@@ -1,6 +1,6 @@
-"""Measure the Fourier learners, and print the tables of docs/results.md.
+"""The Fourier learners' figures in docs/results.md, as Markdown tables.
 
-python benchmarks/fourier.py heavy | classes | promise
+python benchmarks/fourier.py heavy | classes
 python benchmarks/fourier.py circuits DATA_FOLDER
 """
 
@@ -8,13 +8,13 @@ import argparse
 import time
 from pathlib import Path
 
+import common
 import numpy as np
 
 import nporacle as npo
 from nporacle.circuits import all_points, random_points
 from nporacle.families import concepts
 from nporacle.families.fourier import full_tree, monotone_width_two, tribes
-from nporacle.families.monotone import random_monotone_dnf
 
 # The last output of each, as a rule that knows nothing of the results.
 CIRCUITS = [
@@ -25,9 +25,9 @@ CIRCUIT_SECONDS = 10
 
 
 def print_table(titles, rows):
-    print("|", " | ".join(titles), "|\n" + "|---" * len(titles) + "|")
+    common.header(*titles)
     for cells in rows:
-        print("|", " | ".join(map(str, cells)), "|", flush=True)
+        common.row(*cells)
 
 
 def run(target, learner, **options):
@@ -89,33 +89,6 @@ def classes():
     print_table(titles, (row(*case) for case in cases))
 
 
-def promise():
-    """The last rows are the hard case: the first hypothesis offered, a constant, has error 0.0625."""
-
-    def row(learner, family, epsilon, noise):
-        errors = []
-        for seed in range(100):
-            target = (
-                tribes(4, 1) if family == "AND of 4" else random_monotone_dnf(np.random.default_rng(seed), 14, 5, 3)
-            )
-            result = npo.learn(target, learner=learner, epsilon=epsilon, delta=0.1, noise=noise, seed=seed, timeout=5)
-            errors += [true_error(result, target)] if result.learned else []
-        return (
-            f"`{learner}`",
-            family,
-            epsilon,
-            noise,
-            len(errors),
-            sum(e > epsilon for e in errors),
-            f"{max(errors):.4f}",
-        )
-
-    cases = [(name, "monotone 5-term DNF", 0.1, 0) for name in ("lmn", "influence-tree", "km", "mansour", "sieve")]
-    cases += [("weak-monotone", "monotone 5-term DNF", 0.25, 0), ("lmn", "monotone 5-term DNF", 0.1, 0.1)]
-    cases += [("lmn", "AND of 4", 0.0624, 0), ("lmn", "AND of 4", 0.0624, 0.2)]
-    print_table(["Learner", "Target", "ε", "Noise", "Certified", "Error over ε", "Worst"], (row(*c) for c in cases))
-
-
 def circuits(data):
     learners = ["lmn", "influence-tree", "km", "mansour", "sieve", "cdnf", "obdd"]
 
@@ -143,11 +116,11 @@ def circuits(data):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=["heavy", "classes", "promise", "circuits"])
+    parser.add_argument("table", choices=["heavy", "classes", "circuits"])
     parser.add_argument("data", nargs="?", type=Path)
     arguments = parser.parse_args()
     if arguments.table != "circuits":
-        {"heavy": heavy, "classes": classes, "promise": promise}[arguments.table]()
+        {"heavy": heavy, "classes": classes}[arguments.table]()
     elif arguments.data is None:
         parser.error("circuits needs the data folder")
     else:

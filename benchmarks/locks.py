@@ -8,7 +8,6 @@ of 2^20 random inputs on which some output is wrong, measured here.
 
 import argparse
 import json
-import resource
 import shlex
 import subprocess
 import sys
@@ -17,20 +16,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from common import abc_equivalent
 
 import nporacle as npo
+from nporacle.runtime.clock import cpu_seconds
 
 TIMEOUT = 60
 ERROR_WORDS = 1 << 14
-
-
-def children_seconds() -> float:
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-
-def is_confirmed(result: Path, original: Path) -> bool:
-    command = ["berkeley-abc", "-c", f"cec {result} {original}"]
-    return "Networks are equivalent" in subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
 
 def error(result: Path, original: Path) -> float:
@@ -45,13 +37,13 @@ def run(command: list[str], sketch: Path, options: list[str]) -> list[object]:
     with TemporaryDirectory() as folder:
         out = Path(folder, "result.blif")
         arguments = ["learn", original, "--sketch", sketch, "--timeout", str(TIMEOUT), "--json", "-o", out, *options]
-        start, cpu = time.monotonic(), children_seconds()
+        start, cpu = time.monotonic(), cpu_seconds()
         ended = subprocess.run([*command, *arguments], capture_output=True, text=True, check=False)
-        seconds, cpu = time.monotonic() - start, children_seconds() - cpu
+        seconds, cpu = time.monotonic() - start, cpu_seconds() - cpu
         if not ended.stdout:
             sys.exit(ended.stderr)
         record = json.loads(ended.stdout)
-        confirmed = out.exists() and is_confirmed(out, original)
+        confirmed = out.exists() and abc_equivalent(out, original)
         wrong = 0 if confirmed else f"{error(out, original):.2g}" if out.exists() else ""
     counts = [record["queries"][kind] for kind in ("membership", "equivalence", "np", "check")]
     return [record["status"], confirmed, wrong, f"{seconds:.2f}", f"{cpu:.2f}", *counts]

@@ -4,12 +4,12 @@ Usage: python benchmarks/membership.py DATA [SEEDS]      DATA holds iscas85/c432
 """
 
 import math
-import subprocess
 import sys
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
+import common
 import numpy as np
 
 import nporacle as npo
@@ -31,8 +31,7 @@ TIMEOUT = 120
 def confirm(result: npo.Result, target: Circuit) -> None:
     with TemporaryDirectory() as folder:
         files = [npo.write_circuit(c, Path(folder, f"{i}.aig")) for i, c in enumerate([result.circuit, target])]
-        command = ["berkeley-abc", "-c", f"cec -n {files[0]} {files[1]}"]
-        if "Networks are equivalent" not in subprocess.run(command, capture_output=True, text=True, check=False).stdout:
+        if not common.abc_equivalent(*files, by_position=True):
             sys.exit(f"ABC does not confirm {result}")
 
 
@@ -66,12 +65,11 @@ def row(name: str, runs: list[tuple[Circuit, dict]], lower_bound: float) -> None
         for result, (target, _) in zip(results, runs, strict=True):
             confirm(result, target)
         cells += [f"{mean(r.queries.membership for r in results):.1f}", f"{max(r.seconds for r in results):.1f}"]
-    print("|", " | ".join(cells), "|", flush=True)
+    common.row(*cells)
 
 
 def main(data: Path, seeds: int) -> None:
-    print("| Target | Counting bound | `splitter` | Slowest (s) | `distinguishing` | Slowest (s) |")
-    print("|---|--:|--:|--:|--:|--:|")
+    common.header("Target", "Counting bound", "`splitter`", "Slowest (s)", "`distinguishing`", "Slowest (s)")
     generators = [np.random.default_rng(seed) for seed in range(seeds)]
     for name, spec, family in (
         ("4-leaf trees, 12 inputs", "tree:4", lambda rng: concepts.tree(rng, 12, 4)),

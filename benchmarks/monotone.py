@@ -1,7 +1,6 @@
-"""Time the Monotone Theory learners and the journal, and print the tables of docs/results.md.
+"""The figures for Monotone Theory and the journal in docs/results.md, as Markdown tables.
 
 python benchmarks/monotone.py two-sided | terms | adversary | journal
-python benchmarks/monotone.py cdnf DATA_FOLDER
 """
 
 import argparse
@@ -9,6 +8,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import common
 import numpy as np
 
 import nporacle as npo
@@ -23,13 +23,11 @@ from nporacle.teachers.lower_bound import LowerBoundAdversary
 
 
 def row(*cells):
-    texts = [f"{c:,}" if isinstance(c, int) else f"{c:.1f}" if isinstance(c, float) else str(c) for c in cells]
-    print("|", " | ".join(texts), "|", flush=True)
+    common.row(*(f"{c:,}" if isinstance(c, int) else f"{c:.1f}" if isinstance(c, float) else c for c in cells))
 
 
 def header(titles):
-    row(*titles.split(", "))
-    print("|---" * len(titles.split(", ")) + "|")
+    common.header(*titles.split(", "))
 
 
 def timed(target, **options):
@@ -65,15 +63,6 @@ def terms():
         row(*shape, result.queries.equivalence, result.queries.membership, result.status, seconds)
 
 
-def cdnf(data):
-    header("Circuit, Inputs, Outputs, Equivalence, Bound, Membership, Gates, Original, Status, Seconds (CPU)")
-    for name in (data / "sets" / "cdnf.txt").read_text().split():
-        result, seconds = timed(data / name, learner="cdnf")
-        counts = result.queries.equivalence, result.bounds["equivalence"], result.queries.membership
-        gates = result.circuit.gates, result.original_gates
-        row(name, len(result.circuit.inputs), len(result.outputs), *counts, *gates, result.status, seconds)
-
-
 def adversary():
     header("n, k, (n/k)^k − 1, Membership, Functions left, Status, Seconds (CPU)")
     for shape in ((12, 3), (20, 4), (25, 5)):
@@ -87,7 +76,7 @@ def journal():
     with TemporaryDirectory() as folder:
         path = Path(folder, "answers")
         for run in ("first", "second"):
-            target = JournalledTarget(FunctionTarget(lambda x: x[:, 0], 100, vectorized=True), path)
+            target = JournalledTarget(FunctionTarget(lambda x: x[:, 0], 100, vectorized=True), path, key="benchmark")
             rng, start = np.random.default_rng(0), time.monotonic()
             target.open(Ledger())
             for _ in range(100):
@@ -99,12 +88,5 @@ def journal():
 if __name__ == "__main__":
     tables = {"two-sided": two_sided, "terms": terms, "adversary": adversary, "journal": journal}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=[*tables, "cdnf"])
-    parser.add_argument("data", nargs="?", type=Path)
-    arguments = parser.parse_args()
-    if arguments.table != "cdnf":
-        tables[arguments.table]()
-    elif arguments.data is None:
-        parser.error("cdnf needs the data folder")
-    else:
-        cdnf(arguments.data)
+    parser.add_argument("table", choices=tables)
+    tables[parser.parse_args().table]()

@@ -9,6 +9,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from common import abc_equivalent
+
 import nporacle as npo
 
 PROGRAMS = (
@@ -35,10 +37,7 @@ def is_equivalent(text: str, words: list[str], circuit: npo.Circuit) -> bool:
         subprocess.run(
             ["yosys", "-q", "-p", f"read_verilog {source}; synth; aigmap; write_blif {folder}/s.blif"], check=True
         )
-        verdict = subprocess.run(
-            ["berkeley-abc", "-c", f"cec {folder}/s.blif {learned}"], capture_output=True, check=True
-        )
-    return b"Networks are equivalent" in verdict.stdout
+        return abc_equivalent(Path(folder, "s.blif"), learned)
 
 
 def main() -> None:

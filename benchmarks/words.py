@@ -12,7 +12,6 @@ overhead     The reach list as benchmarks/reach.py gives it, with the default sc
 
 import argparse
 import ast
-import csv
 import re
 import subprocess
 import sys
@@ -22,6 +21,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from common import write_csv
 from reach import reach_files, shuffled, size
 
 import nporacle as npo
@@ -75,10 +75,8 @@ def rtl_agrees(result, target: Circuit, folder: Path) -> bool:
     result.write_rtl(folder / "rtl.v")
     script = "read_verilog rtl.v; proc; techmap; opt_clean; aigmap; write_blif rtl.blif"
     subprocess.run(["yosys", "-q", "-p", script], cwd=folder, check=True, capture_output=True)
-    built, points = (
-        npo.read_circuit(folder / "rtl.blif"),
-        varied_points(np.random.default_rng(0), 65536, len(target.inputs)),
-    )
+    built = npo.read_circuit(folder / "rtl.blif")
+    points = varied_points(np.random.default_rng(0), 65536, len(target.inputs))
     inputs = [target.input_names.index(name.lstrip("\\")) for name in built.input_names]
     outputs = [target.output_names.index(name.lstrip("\\")) for name in built.output_names]
     is_whole = len(outputs) == len(target.outputs)
@@ -166,13 +164,8 @@ def main() -> None:
     parser.add_argument("names", nargs="*")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--csv", type=argparse.FileType("w"), default=sys.stdout)
-    options, rows, writer = parser.parse_intermixed_args(), [], None
-    for row in suites[options.suite](options.data, options.names, options.seed):
-        if writer is None:
-            (writer := csv.DictWriter(options.csv, row, lineterminator="\n")).writeheader()
-        writer.writerow(row)
-        options.csv.flush()
-        rows.append(row)
+    options = parser.parse_intermixed_args()
+    rows = write_csv(suites[options.suite](options.data, options.names, options.seed), options.csv)
     print(summary(options.suite, rows))
 
 

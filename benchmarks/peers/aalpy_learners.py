@@ -9,7 +9,6 @@ are not counted, its automaton need be right only on whole inputs, and turning t
 
 import argparse
 import json
-import resource
 import signal
 import sys
 import time
@@ -25,6 +24,7 @@ from nporacle.circuits import Circuit
 from nporacle.diagrams import Diagram
 from nporacle.ledger import BudgetSpent, Ledger
 from nporacle.oracle import Oracles
+from nporacle.runtime.clock import cpu_seconds
 from nporacle.runtime.files import write_atomically
 from nporacle.spectra.product import Product
 from nporacle.targets.target import CircuitTarget
@@ -46,11 +46,6 @@ PEERS = {
     "lsharp": (run_Lsharp, "dfa"),
 }
 OURS = {"obdd-given": {"learner": "obdd", "order": "given"}, "obdd": {"learner": "obdd"}, "auto": {}}
-
-
-def processor_seconds() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def give_up(*_: object) -> None:
@@ -145,9 +140,13 @@ def run_peer(name: str, circuit: Circuit, cap: float) -> dict | None:
 
 
 def run_ours(name: str, circuit: Circuit, cap: float) -> dict | None:
-    start = processor_seconds()
+    start = cpu_seconds(with_living=False)
     result = npo.learn(circuit, timeout=10 * cap, **OURS[name])
-    return {"seconds": processor_seconds() - start, "membership": result.queries.membership} if result.learned else None
+    return (
+        {"seconds": cpu_seconds(with_living=False) - start, "membership": result.queries.membership}
+        if result.learned
+        else None
+    )
 
 
 def report(runs: dict) -> None:

@@ -7,11 +7,9 @@ class until a circuit fits. Each size is tried in turn by both, so the gate coun
 """
 
 import re
-import resource
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from itertools import count, islice
 from statistics import geometric_mean
@@ -22,6 +20,7 @@ import numpy as np
 import nporacle as npo
 from nporacle.circuits import all_points
 from nporacle.families import concepts
+from nporacle.runtime.clock import cpu_seconds
 
 ABC = shutil.which("berkeley-abc") or shutil.which("abc")
 CAP = 20
@@ -30,16 +29,12 @@ SHAPES = ((4, 8), (4, 12), (5, 8), (5, 10), (6, 9))
 EACH = 3
 
 
-def cpu_seconds() -> float:
-    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-
 def abc(command: str) -> tuple[str, float]:
     # ABC leaves each solution in the current directory.
     with TemporaryDirectory() as folder:
-        start = cpu_seconds()
+        start = cpu_seconds(with_living=False)
         run = subprocess.run([ABC, "-c", command], cwd=folder, capture_output=True, text=True, timeout=CAP, check=True)
-        return run.stdout, cpu_seconds() - start
+        return run.stdout, cpu_seconds(with_living=False) - start
 
 
 def functions(inputs: int, gates: int) -> Iterator[tuple[npo.Circuit, str]]:
@@ -69,9 +64,9 @@ def by_exact(inputs: int, table: str, startup: float) -> tuple[int, float]:
 
 
 def ours(target: npo.Circuit) -> tuple[int, float] | None:
-    start = cpu_seconds()
+    start = cpu_seconds(with_living=False)
     result = npo.learn(target, learner="consistent", concept_class="circuit", timeout=CAP)
-    return (result.circuit.gates, cpu_seconds() - start) if result.learned else None
+    return (result.circuit.gates, cpu_seconds(with_living=False) - start) if result.learned else None
 
 
 def main() -> None:

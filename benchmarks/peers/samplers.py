@@ -27,6 +27,7 @@ from nporacle.families.registry import make_member
 from nporacle.formats.dimacs import Formula, read_dimacs
 from nporacle.ledger import Ledger
 from nporacle.oracle import Oracles
+from nporacle.runtime.clock import cpu_seconds
 from nporacle.sampling.cells import projection
 from nporacle.sampling.counting import count_models
 from nporacle.sampling.formulas import sample_models
@@ -45,9 +46,9 @@ def timed(job: Callable[[], Any]) -> tuple[float, Any] | None:
 
     def child() -> None:
         resource.setrlimit(resource.RLIMIT_CPU, (CAP, CAP))
-        start = time.process_time()
+        start = cpu_seconds(with_living=False)
         value = job()
-        writer.send((time.process_time() - start + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), value))
+        writer.send((cpu_seconds(with_living=False) - start, value))
 
     process = multiprocessing.get_context("fork").Process(target=child)
     process.start()
