@@ -135,6 +135,8 @@ def learn(
         with stoppable(timeout), LiveProgress() as progress:
             box: str | Target
             if target is not None and program is None and (observations or is_recorded(target)):
+                if io_info is not None:
+                    raise UsageError("--io-info describes a --program, and there is none")
                 box, parameters = target, parameters | {"observations": True, "inputs": inputs, "returns": returns}
             elif observations:
                 raise UsageError("--observations describes a TARGET file")

@@ -121,6 +121,7 @@ def test_ctrl_c_keeps_what_was_learned(half_hard, tmp_path):
         ([ALARM, "-o", "no/such/folder.blif"], "does not exist"),
         ([ALARM, "-o", ALARM], "is an input of this run"),
         (["--program", "cat"], "needs either"),
+        (["rows.csv", "--io-info", "ports.txt"], "--io-info describes a --program"),
     ],
 )
 def test_bad_usage(arguments, message):
