@@ -6,6 +6,7 @@ from typing import Any
 from nporacle.api.binding import TargetSpec
 from nporacle.api.learning import learn
 from nporacle.api.result import Result
+from nporacle.errors import UsageError
 
 __all__ = ["Dualization", "NormalForms", "dualize"]
 
@@ -20,6 +21,8 @@ class NormalForms:
 
 @dataclass(frozen=True)
 class Dualization:
+    """What `dualize` gives."""
+
     forms: dict[str, NormalForms]
     """By output name. An output that the budget left unfinished is absent."""
     result: Result
@@ -27,6 +30,7 @@ class Dualization:
 
     @classmethod
     def of(cls, result: Result) -> "Dualization":
+        """From a run of `two-sided` that listed its forms, even one that was stopped."""
         names = result.circuit.input_names
 
         def named(sets: list[list[int]]) -> list[tuple[str, ...]]:
@@ -53,4 +57,6 @@ def dualize(target: TargetSpec, **options: Any) -> Dualization:
     >>> dualize("a & b | c").forms.popitem()[1]
     NormalForms(dnf=[('c',), ('a', 'b')], cnf=[('a', 'c'), ('b', 'c')])
     """
+    for name in options.keys() & {"learner", "forms"}:
+        raise UsageError(f"dualize sets `{name}` itself")
     return Dualization.of(learn(target, learner="two-sided", forms=True, **{"prove": True, **options}))

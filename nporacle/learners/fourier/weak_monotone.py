@@ -14,7 +14,7 @@ from pydantic import Field
 
 from nporacle.learners.base import Context, Learned
 from nporacle.learners.fourier.certify import Candidate, FourierLearner, Positive, Theorem, certify
-from nporacle.learners.fourier.degrees import log2_examples
+from nporacle.learners.fourier.degrees import MONOTONE_CONSTANT, log2_examples
 from nporacle.learners.fourier.low_degree import LowDegree
 from nporacle.spectra.product import Product
 
@@ -23,6 +23,8 @@ __all__ = ["LEARNER", "Parameters", "advantage"]
 
 @dataclass(frozen=True)
 class Parameters:
+    """What the user may set. `k` is the constant of Theorem 4.15."""
+
     epsilon: Annotated[float, Field(ge=1e-9, lt=0.5)] | None = None
     """By default 1/2 less half of the theorems' advantage; the other half pays for sampling."""
     delta: Annotated[float, Field(ge=1e-100, lt=1)] = 0.05
@@ -39,11 +41,12 @@ def advantage(distribution: Product, k: int) -> float:
 
 
 def learn(context: Context, parameters: Parameters) -> Iterator[Learned]:
+    """Offer each low-degree fit twice: as its sign, and randomised."""
     teacher = context.teacher
     epsilon = parameters.epsilon or 0.5 - advantage(teacher.distribution, parameters.k) / 2
     accuracy = min(epsilon, 0.5 - epsilon)
     # Every single input must count, however biased it is.
-    most = math.ceil(max(2.124 * math.sqrt(parameters.k), teacher.distribution.weights.max(initial=1)))
+    most = math.ceil(max(MONOTONE_CONSTANT * math.sqrt(parameters.k), teacher.distribution.weights.max(initial=1)))
     examples = log2_examples(teacher.distribution, most, accuracy, parameters.delta, teacher.noise)
     theorem = Theorem("example", examples, {"degree": most})
     fitter = LowDegree(context, parameters.distribution == "known")
