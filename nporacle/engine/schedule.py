@@ -6,7 +6,7 @@ from nporacle.engine.strategies.cover import Covers
 from nporacle.engine.strategies.diagram import CheapestFirst, Diagrams, NarrowDiagrams
 from nporacle.engine.strategies.juntas import Juntas
 from nporacle.engine.strategies.parities import Parities
-from nporacle.engine.strategies.rectification import Rectification
+from nporacle.engine.strategies.rectification.strategy import Rectification
 from nporacle.engine.strategies.table import Table
 from nporacle.engine.strategies.words.stages import EARLY, LATE
 from nporacle.engine.strategy import Stage

@@ -10,17 +10,19 @@ from nporacle.diagrams import Diagram
 from nporacle.oracle import Oracles
 from nporacle.synthesis.exact import fewest_gates
 from nporacle.synthesis.factoring import factored
+from nporacle.synthesis.polishing import cost, polished
 from nporacle.synthesis.reshaping import reshaped
-from nporacle.synthesis.resubstitution import Resubstitution, cost
 from nporacle.synthesis.sharing import shared_diagrams
 
 __all__ = ["Function", "synthesise"]
 
-# Limits on work, each worth a few seconds: nodes visited by sifting, steps of resubstitution, and nodes to factor.
-_SIFTING, _RESUBSTITUTION, _FACTORING = 1 << 27, 80_000_000, 16_000
+# Limits on work, each worth a few seconds: nodes visited by sifting, and nodes to factor.
+_SIFTING, _FACTORING = 1 << 27, 16_000
 # A circuit that starts out this many times costlier than another is not improved.
 _HOPELESS = 2
 _LARGE = 2000
+# The share of the last polishing's effort that goes to choosing among candidates.
+_TRIAL_EFFORT = 0.3
 _EXACT_INPUTS, _EXACT_FUNCTIONS = 4, 4
 
 
@@ -41,7 +43,7 @@ def synthesise(functions: Sequence[Function], oracles: Oracles, rng: np.random.G
         for position, signal in zip(members, circuit.include(part, circuit.inputs), strict=True):
             outputs[position] = signal
     circuit.add_outputs(outputs)
-    return circuit
+    return polished(circuit, oracles.ledger, rng)
 
 
 class _Synthesis:
@@ -56,7 +58,7 @@ class _Synthesis:
         share = sum(function.diagram.decisions for function in functions) / self._decisions
         choices = [self._choices(*function) for function in functions]
         if len(functions) == 1:
-            return self._best(choices[0], shared.order, share)
+            return self._best(choices[0], share)
         # Covers share terms, and diagrams nodes, better among themselves than with each other.
         candidates = [self._joined([min(circuits, key=cost) for circuits in choices])]
         candidates.append(self._joined([circuits[-1] for circuits in choices]))
@@ -66,12 +68,12 @@ class _Synthesis:
             # A pass takes time that grows with the square of the size, so the large outputs first shrink alone.
             alone = [min(circuits, key=cost) for circuits in choices]
             sizes = [size if size > _LARGE // 8 else 0 for size in map(cost, alone)]
-            for position, size in enumerate(sizes):
-                run = Resubstitution(alone[position], functions[position].diagram.order, self._ledger, self._rng)
-                run.improve(int(share * _RESUBSTITUTION * size / (sum(sizes) + 1)), patience=1)
-                alone[position] = run.circuit
+            alone = [
+                polished(circuit, self._ledger, self._rng, share * size / (sum(sizes) + 1))
+                for circuit, size in zip(alone, sizes, strict=True)
+            ]
             candidates = [min([self._joined(alone), *candidates], key=cost)]
-        return self._best(candidates, shared.order, share)
+        return self._best(candidates, share)
 
     def _choices(self, diagram: Diagram, circuit: Circuit) -> list[Circuit]:
         """Circuits for one function. The last is a factored cover, if there is one."""
@@ -111,17 +113,9 @@ class _Synthesis:
         joined.add_outputs(joined.include(circuit, joined.inputs)[0] for circuit in circuits)
         return joined
 
-    def _best(self, candidates: list[Circuit], order: list[int], share: float) -> Circuit:
-        """Each hopeful candidate gets a little work, and the best of them the rest."""
+    def _best(self, candidates: list[Circuit], share: float) -> Circuit:
+        """The hopeful candidate that is least after a little polishing."""
         by_cost = {cost(circuit): circuit for circuit in reversed(candidates)}
-        least, work = min(by_cost), int(share * _RESUBSTITUTION)
-        runs = [
-            Resubstitution(circuit, order, self._ledger, self._rng)
-            for price, circuit in sorted(by_cost.items())
-            if price <= _HOPELESS * least
-        ]
-        for run in runs:
-            run.improve(work // (2 * len(runs)), patience=0)
-        best = min(runs, key=lambda run: run.cost)
-        best.improve(best.work + work // 2, patience=2)
-        return best.circuit
+        hopeful = [circuit for price, circuit in sorted(by_cost.items()) if price <= _HOPELESS * min(by_cost)]
+        effort = _TRIAL_EFFORT * max(share, 0.2) / len(hopeful)
+        return min((polished(circuit, self._ledger, self._rng, effort) for circuit in hopeful), key=cost)

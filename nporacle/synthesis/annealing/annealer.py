@@ -20,9 +20,10 @@ from nporacle.synthesis.tracing import Netlist
 
 __all__ = ["Annealer"]
 
+XOR_COST = 2.5
 # Steps between looks at the clock: some hundredths of a second.
 _SLICE, _FEWEST_SLICES = 1 << 24, 16
-PARAMS = [25, 2, 30, 300, 30, 0, 50, 2, 0]
+PARAMS = [20, 2, 40, 300, 30, 70, 65, 3, 20]
 
 
 class Annealer:
@@ -35,11 +36,11 @@ class Annealer:
         ledger: Ledger,
         rng: np.random.Generator,
         kept_words: int = 0,
-        xor_cost: int = 5,
         usable: Bits | None = None,
+        is_whole: bool = False,
     ) -> None:
         netlist, self._ledger, self._kept_words = netlist.trimmed(), ledger, kept_words
-        xor_cost *= 32
+        xor_cost, self._is_whole = int(XOR_COST * network.AND_COST), is_whole
         first, slots, words = netlist.first, netlist.first + len(netlist.gates), batch.shape[1]
         capacity = slots + len(netlist.gates) // 2 + 16 * MOST_GATES
         self._gates, self._outputs = np.empty(((1 + MITER_GATES) * capacity, 3), np.int64), netlist.outputs.copy()
@@ -73,6 +74,10 @@ class Annealer:
         """In AND gates."""
         return int(self._counts[network.COST]) / network.AND_COST
 
+    def work(self, visits: int) -> int:
+        """About the steps that so many visits take."""
+        return visits * (1000 + 6 * int(self._counts[network.LIVE]))
+
     def focus(self, weights: Integers) -> None:
         """Before any move: how often, in 64, each slot of the trimmed netlist and what replaces it is visited."""
         self._table[network.FOCUS, : len(weights)] = weights
@@ -85,7 +90,7 @@ class Annealer:
             left = 1 - done / slices
             heat = network.AND_COST * temperature * (0.5 + 0.5 * left) * (left > 0.1)
             state = self._gates, self._table, self._counts, self._outputs, self._values
-            walk(*state, *self._scratch, start + work * done // slices, heat, np.array(unproved, np.int64), self._kept_words, self.P)
+            walk(*state, *self._scratch, start + work * done // slices, heat, np.array(unproved, np.int64), -1 if self._is_whole else self._kept_words, self.P)
 
     def netlist(self) -> Netlist:
         """As it now stands."""

@@ -101,6 +101,8 @@ def walk(
                     evaluate(gates, values, own, gates[own, 0] >> 1, gates[own, 1] >> 1, own)
                 for word in range(values.shape[1]):
                     differs |= values[slot, word] ^ values[new >> 1, word] ^ -(new & 1)
+                verdict = IMPOSSIBLE
+            if verdict == IMPOSSIBLE and kept_words >= 0:
                 goal, exempt = _miter(gates, table, counts, room, new, differs != 0), np.int64(counts[COST] < cost)
                 for literal in unproved:
                     exempt = _gate(gates, room[2], exempt, literal, 0)

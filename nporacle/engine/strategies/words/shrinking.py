@@ -12,14 +12,14 @@ from nporacle.diagrams.store import Full
 from nporacle.engine.strategy import Solved
 from nporacle.engine.workspace import Workspace
 from nporacle.synthesis import Function, synthesise
-from nporacle.synthesis.resubstitution import Resubstitution
+from nporacle.synthesis.polishing import polished
 from nporacle.words import Operation
 from nporacle.words.expression import COMPARISONS, nodes
 
 __all__ = ["shrunk"]
 
-# Limits that keep it to a second or two: gates, nodes in the store, decisions to synthesise from, and steps.
-_MOST_GATES, _NODES, _MOST_DECISIONS, _WORK = 1500, 1 << 17, 2500, 20_000_000
+# Limits that keep it to a second or two: gates, nodes in the store, decisions to synthesise from, and polishing.
+_MOST_GATES, _NODES, _MOST_DECISIONS, _EFFORT = 1500, 1 << 17, 2500, 0.5
 
 
 def shrunk(workspace: Workspace, rng: np.random.Generator) -> Iterator[Solved]:
@@ -39,9 +39,7 @@ def shrunk(workspace: Workspace, rng: np.random.Generator) -> Iterator[Solved]:
     except Full:
         return
     diagram = store.diagram(edges)
-    run = Resubstitution(joint, list(diagram.order), context.ledger, rng)
-    run.improve(_WORK, patience=1)
-    best = run.circuit
+    best = polished(joint, context.ledger, rng, _EFFORT)
     if diagram.decisions <= _MOST_DECISIONS:
         functions = [Function(diagram.select([at]).trimmed(), joint.cone([at])) for at in range(len(signals))]
         best = min(best, synthesise(functions, context.oracles, rng), key=lambda circuit: circuit.gates)

@@ -1,0 +1,44 @@
+"""The order in which inputs are let in, read off a scan."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nporacle.engine.sensitivity import Scan
+
+__all__ = ["input_order", "sway"]
+
+# One input sways another if its value and the other's effect are correlated by this many standard deviations.
+_DEVIATIONS, _FEWEST_CHANGES = 4, 8
+# An input is a control if it sways this many.
+_CONTROL = 7
+# An output that reads fewer inputs is as easy in any order, so it does not get to choose.
+_NARROW = 6
+
+
+def sway(flips: Scan) -> NDArray[np.int64]:
+    """For each input, how many others have an effect that depends on its value."""
+    effects, outputs = flips.changes.reshape(len(flips.bases), -1), flips.changes.shape[2]
+    pairs, count = np.flatnonzero(effects.sum(axis=0) >= _FEWEST_CHANGES), len(flips.bases)
+    a, b = flips.bases.astype(np.float64), effects[:, pairs].astype(np.float64)
+    ones_a, ones_b = a.sum(axis=0), b.sum(axis=0)
+    covariances = count * a.T @ b - np.outer(ones_a, ones_b)
+    is_swayed = count * covariances**2 > _DEVIATIONS**2 * np.outer(ones_a * (count - ones_a), ones_b * (count - ones_b))
+    return np.array([len(set(pairs[row] // outputs)) for row in is_swayed])
+
+
+def input_order(flips: Scan, rng: np.random.Generator) -> list[int]:
+    """The inputs that have shown an effect. Controls come first, since they act in many places.
+
+    Then comes, each time, the rest of the output that lacks the fewest. That follows a carry chain from its start.
+    """
+    rates, swayed = flips.changes.mean(axis=0), sway(flips)
+    order = [variable for variable in np.argsort(-swayed, kind="stable").tolist() if swayed[variable] >= _CONTROL]
+    lacking = rates > 0
+    lacking[order] = False
+    is_narrow, ties = lacking.sum(axis=0) < _NARROW, rng.random(rates.shape[1])
+    while (counts := lacking.sum(axis=0)).any():
+        output = np.lexsort([ties, counts, is_narrow, counts == 0])[0]
+        variables = np.flatnonzero(lacking[:, output])
+        order += variables[np.lexsort([-rates[variables, output], -swayed[variables]])].tolist()
+        lacking[variables] = False
+    return order

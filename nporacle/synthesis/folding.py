@@ -1,0 +1,73 @@
+"""A patch that negates several inputs at once, as a new member of some shared parities does.
+
+No one of those negations corrects anything, so sets are tried outright. They show in outputs that are seldom wrong.
+"""
+
+from itertools import chain, combinations, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nporacle.circuits import Bits
+from nporacle.circuits.simulation import unpack
+from nporacle.synthesis.conditions import FAILING_WORDS, MOST_LITERALS, separate
+from nporacle.synthesis.patching import Patch
+from nporacle.synthesis.tracing import Netlist, signed_words
+
+__all__ = ["folding_patch"]
+
+_MOST_SETS, _MOST_INPUTS = 4096, 48
+# An output is seldom wrong, or seldom right, below this share.
+_RARE = 0.2
+# What a set must explain to be more than luck: the sum, over points, of log(sets / sets that explain the point).
+_EVIDENCE = 20
+
+
+def folding_patch(netlist: Netlist, points: Bits, labels: Bits, usable: Bits) -> Patch | None:
+    """The set of inputs, with any outputs, whose negation best explains the errors, if one does."""
+    values = netlist.simulate(points)
+    shares = (values != labels).mean(axis=0)
+    judged = np.minimum(shares, 1 - shares) < _RARE
+    wanted = (labels ^ (shares > 0.5))[:, judged]
+    rare, is_wrong = netlist._replace(outputs=netlist.outputs[judged]), (values[:, judged] != wanted)
+    variables = np.flatnonzero(usable & rare.under(rare.outputs[is_wrong.any(axis=0)])[1 : rare.first]).tolist()
+    if not 2 <= len(variables) <= _MOST_INPUTS:
+        return None
+    rows = np.flatnonzero(is_wrong := is_wrong.any(axis=1))[:64]
+    if not (chosen := _best_set(rare, points[rows], wanted[rows], variables)):
+        return None
+    moved, slots = netlist.simulate(points ^ np.isin(np.arange(len(usable)), chosen)), [1 + one for one in chosen]
+    passing = (moved != values).mean(axis=0) > 0.5
+    is_mended = ((moved ^ passing)[:, judged] == wanted).all(axis=1)
+    allowed = np.concatenate([[False], usable, np.ones(len(netlist.gates), np.bool_)]) & ~netlist.above(slots)
+    allowed[slots] = True
+    if (found := _condition(netlist, points, is_wrong & is_mended, ~is_wrong & ~is_mended, allowed)) is None:
+        return None
+    # An output that these inputs pass through to must be put back.
+    return Patch(slots, found, np.zeros_like(judged), negated_outputs=np.flatnonzero(passing).tolist())
+
+
+def _best_set(netlist: Netlist, points: Bits, labels: Bits, variables: list[int]) -> tuple[int, ...]:
+    """Small sets are tried first, each on one word of points."""
+    sets = list(islice(chain.from_iterable(combinations(variables, k) for k in range(len(variables) + 1)), _MOST_SETS))
+    words = np.repeat(signed_words(points), len(sets), axis=1)
+    words[list(chain.from_iterable(sets)), np.repeat(np.arange(len(sets)), list(map(len, sets)))] ^= -1
+    values = netlist.run(words)
+    changes = (values ^ values[:, :1]).view(np.uint64) << np.uint64(64 - len(points))
+    values ^= -(np.bitwise_count(changes) > len(points) // 2).astype(np.int64)
+    misses = np.bitwise_or.reduce(values ^ signed_words(labels), axis=0)
+    explains = ~unpack(misses.view(np.uint64)[:, None], len(points))
+    evidence = np.log(len(sets) / np.maximum(explains.sum(axis=1), 1)).round(3) @ explains
+    return sets[evidence.argmax()] if evidence.max() >= _EVIDENCE else ()
+
+
+def _condition(
+    netlist: Netlist, points: Bits, wanted: Bits, never: Bits, allowed: NDArray[np.bool_]
+) -> list[int] | None:
+    if not wanted.any():
+        return None
+    rows = np.append(np.resize(np.flatnonzero(wanted), 64 * FAILING_WORDS), np.arange(len(points)))
+    values, sets = netlist.values(signed_words(points[rows])), signed_words(np.column_stack([wanted, never])[rows])
+    literals = np.zeros(MOST_LITERALS, np.int64)
+    count = separate(values, allowed, sets[0], sets[1], literals, np.empty((2, values.shape[1]), np.int64))
+    return None if count < 0 else literals[:count].tolist()

@@ -1,0 +1,43 @@
+"""Annealing a whole circuit, with an effort that suits its size."""
+
+import numpy as np
+
+from nporacle.circuits import Circuit, Node, all_points
+from nporacle.ledger import Ledger
+from nporacle.synthesis.annealing.annealer import XOR_COST, Annealer
+from nporacle.synthesis.tracing import Netlist, signed_words
+
+__all__ = ["cost", "polished", "polished_netlist"]
+
+# Up to here a batch holds every input, and no move needs a proof.
+_TABULATED_INPUTS = 11
+_FEWEST_WORDS, _MOST_WORDS, _GATES_PER_WORD = 8, 48, 16
+# Visits to each gate at full effort, and about three seconds of steps.
+_VISITS, _MOST_WORK = 250, 1_000_000_000
+_TEMPERATURE = 0.4
+
+
+def cost(circuit: Circuit) -> float:
+    """In AND gates."""
+    return sum(XOR_COST if circuit.kinds[node] is Node.XOR else 1 for node in circuit.gates_under(circuit.outputs))
+
+
+def polished(circuit: Circuit, ledger: Ledger, rng: np.random.Generator, effort: float = 1) -> Circuit:
+    """An equal circuit that costs no more."""
+    return min(circuit, polished_netlist(Netlist.of(circuit), ledger, rng, effort).circuit(), key=cost)
+
+
+def polished_netlist(netlist: Netlist, ledger: Ledger, rng: np.random.Generator, effort: float = 1) -> Netlist:
+    """An equal netlist."""
+    if len(netlist.gates) < 2:
+        return netlist
+    support = np.flatnonzero(netlist.under(netlist.outputs)[1 : netlist.first])
+    is_tabulated = len(support) <= _TABULATED_INPUTS
+    if is_tabulated:
+        words = signed_words(rng.permutation(all_points(len(support))))
+    else:
+        count = np.clip(len(netlist.gates) // _GATES_PER_WORD // 8 * 8, _FEWEST_WORDS, _MOST_WORDS)
+        words = rng.integers(-(1 << 63), 1 << 63, (len(support), count))
+    annealer = Annealer(netlist.narrowed(support), words, ledger, rng, is_whole=is_tabulated)
+    annealer.cool(int(effort * min(annealer.work(_VISITS * len(netlist.gates)), _MOST_WORK)), _TEMPERATURE)
+    return annealer.netlist().widened(support, netlist.first - 1)
