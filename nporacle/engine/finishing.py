@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from nporacle.circuits import Circuit
 from nporacle.diagrams import OrderedCircuit
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.base import Learned, Progress
 from nporacle.synthesis import Function, synthesise
+from nporacle.synthesis.polishing import polished
 
 __all__ = ["Finisher"]
 
@@ -15,25 +17,35 @@ _MOST_DECISIONS = 20_000
 
 
 class Finisher:
-    """Simplifies together the solved outputs that have diagrams."""
+    """Simplifies together the solved outputs that have diagrams, or rough circuits."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._finished = workspace, 0
 
     def finish(self) -> Iterator[Learned]:
         """The same outputs again, if there are new ones, with circuits that share their logic."""
-        context = self._workspace.context
-        entries = [
+        context, solved = self._workspace.context, sorted(self._workspace.solved, key=lambda one: one.learned.outputs)
+        functions = [
             (learned, Function(diagram, learned.circuit))
-            for learned, diagram in sorted(self._workspace.solved, key=lambda solved: solved.learned.outputs)
+            for learned, diagram, _ in solved
             if diagram and learned.circuit and len(diagram.roots) == 1 and diagram.decisions <= _MOST_DECISIONS
         ]
-        if self._finished == len(entries):
+        rough = [(learned, learned.circuit) for learned, _, is_rough in solved if is_rough and learned.circuit]
+        if self._finished == len(functions) + len(rough):
             return
-        self._finished = len(entries)
-        context.report(Progress(tuple(learned.outputs[0] for learned, _ in entries), 1, "simplifying"))
-        circuit = synthesise([function for _, function in entries], context.oracles, context.rng)
-        for (learned, function), signal in zip(entries, circuit.outputs, strict=True):
-            part = OrderedCircuit(len(circuit.inputs), function.diagram.order)
-            part.add_outputs(part.include(circuit, part.inputs, [signal]))
+        self._finished, joint = len(functions) + len(rough), Circuit(context.teacher.inputs)
+        context.report(Progress(tuple(learned.outputs[0] for learned, _ in (*functions, *rough)), 1, "simplifying"))
+        if functions:
+            circuit = synthesise([function for _, function in functions], context.oracles, context.rng)
+            joint.add_outputs(joint.include(circuit, joint.inputs))
+        for _, circuit in rough:
+            joint.add_outputs(joint.include(circuit, joint.inputs))
+        joint = polished(joint, context.ledger, context.rng)
+        signals = iter(joint.outputs)
+        parts: list[tuple[Learned, Circuit]] = [
+            *((learned, OrderedCircuit(len(joint.inputs), function.diagram.order)) for learned, function in functions),
+            *((learned, Circuit(len(joint.inputs))) for learned, _ in rough),
+        ]
+        for learned, part in parts:
+            part.add_outputs(part.include(joint, part.inputs, [next(signals) for _ in learned.outputs]))
             yield replace(learned, circuit=part, reference=learned.reference or learned.circuit)

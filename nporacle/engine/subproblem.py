@@ -57,7 +57,8 @@ class Subproblem:
         """Outputs of g, as outputs of the target."""
         for learned in results:
             if learned.circuit is not None:
-                yield Solved(replace(learned, circuit=self._composed(learned.circuit, learned.outputs), details={}))
+                circuit = self._composed(learned.circuit, learned.outputs)
+                yield Solved(replace(learned, circuit=circuit, details={}), is_rough=True)
 
     def _shifted(self, inputs: Bits) -> Bits:
         return self._teacher.membership(inputs) ^ self._reduction.offset.simulate(inputs)

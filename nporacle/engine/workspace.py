@@ -17,6 +17,8 @@ class Solved(NamedTuple):
     learned: Learned
     diagram: Diagram | None = None
     """The same functions, if they have a small diagram. They are then simplified together with the others."""
+    is_rough: bool = False
+    """Whether its circuit is to be polished together with the others, though it has no diagram."""
 
 
 class Workspace(Evidence):
@@ -37,7 +39,7 @@ class Workspace(Evidence):
 
     def add(self, solved: Solved) -> None:
         """Take in what a strategy has yielded. A circuit with no diagram replaces what it covers."""
-        learned, diagram = solved
+        learned, diagram, _ = solved
         if learned.circuit is not None and (diagram is None or not self.signals.keys() >= set(learned.outputs)):
             self.signals |= zip(
                 learned.outputs, self.circuit.include(learned.circuit, self.circuit.inputs), strict=True

@@ -43,7 +43,7 @@ def synthesise(functions: Sequence[Function], oracles: Oracles, rng: np.random.G
         for position, signal in zip(members, circuit.include(part, circuit.inputs), strict=True):
             outputs[position] = signal
     circuit.add_outputs(outputs)
-    return polished(circuit, oracles.ledger, rng)
+    return circuit
 
 
 class _Synthesis:

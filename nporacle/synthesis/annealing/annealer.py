@@ -36,7 +36,6 @@ class Annealer:
         ledger: Ledger,
         rng: np.random.Generator,
         kept_words: int = 0,
-        usable: Bits | None = None,
         is_whole: bool = False,
     ) -> None:
         netlist, self._ledger, self._kept_words = netlist.trimmed(), ledger, kept_words
@@ -50,10 +49,7 @@ class Annealer:
         self._table = table = np.zeros((network.ROWS, capacity), np.int64)
         table[network.PINS] = np.bincount(self._outputs >> 1, minlength=capacity)
         table[network.USES] = np.bincount(netlist.gates[:, :2].ravel() >> 1, minlength=capacity) + table[network.PINS]
-        is_live = table[network.USES] > 0
-        if usable is not None:
-            is_live[1:first] |= usable
-        order = 1 + np.flatnonzero(is_live[1:])
+        order = 1 + np.flatnonzero(table[network.USES, 1:])
         table[network.ORDER, : len(order)], table[network.FOCUS] = order, 64
         table[network.FREE, : capacity - slots] = np.arange(slots, capacity)
         self._counts = counts = np.zeros(network.COUNTS, np.int64)

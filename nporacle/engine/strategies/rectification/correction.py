@@ -1,139 +1,173 @@
 """Making a circuit right in one region, by rounds of patching, annealing and testing."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nporacle.circuits import FALSE, Bits, Signal
 from nporacle.circuits.answers import AnswerTable
-from nporacle.engine.strategies.rectification.budget import STEPS_PER_QUERY, Budget
-from nporacle.engine.strategies.rectification.pool import evolved, mutated
+from nporacle.engine.strategies.rectification.draft import Draft
+from nporacle.engine.strategies.rectification.pool import evolved, mutated, stirred
 from nporacle.engine.strategies.rectification.region import Region
 from nporacle.synthesis.annealing.annealer import Annealer
 from nporacle.synthesis.rectifying import Rectifier
 from nporacle.synthesis.tracing import Netlist, signed_words
+from nporacle.synthesis.window import Window
 
-__all__ = ["Corrector", "Hard"]
+__all__ = ["Hard", "correct"]
 
-# A region is hard past these: patches beyond one for each output, gates added, and rounds. A tiny one never is.
-_MOST_PATCHES, _MOST_GATES, _MOST_ROUNDS, _TINY = 60, 100, 10, 4
-# Visits of the annealer for each gate added: in a round, and at the end.
-_ROUND_VISITS, _LAST_VISITS, _TEMPERATURE = 60, 200, 0.4
-# Of 64 turns, how many go to a gate that the patches have not changed.
+# A region is hard past these: gates added, and rounds. One with few free inputs never is.
+_MOST_GATES, _MOST_ROUNDS, _TINY = 100, 24, 4
+# Patches that fail this share of their tests were fitted by chance.
+_CHANCE_SHARE = 0.3
+# A change of more gates than this is also made afresh from all the answers so far, and is annealed for longer.
+_SMALL_CHANGE = 4
+# Visits of the annealer for each gate added: in a round, and in each of some turns at the end.
+_ROUND_VISITS, _LAST_VISITS, _LAST_TURNS, _TEMPERATURE = 60, 200, 4, 0.4
+# Of 64 draws, how many visit a gate that the patches have not changed.
 _COLD = 3
 # Tests of a round: at least so many, and more for each gate added.
 _FEWEST_TESTS, _TESTS_PER_GATE, _MOST_TESTS = 32, 8, 384
-_CANDIDATES, _COMPARED, _DOUBTS, _TWINS = 384, 2048, 24, 8
-# Patches are also made afresh, from all the answers so far, once they have added more gates than this.
-_SMALL_CHANGE = 4
-_WIDTH = 1024
-_SHARE = 0.3
-_BATCH_WORDS, _WITNESSES, _MOST_WITNESSES = 16, 4, 1024
+# Points that are simulated to choose tests from, and to compare rivals on.
+_CANDIDATES, _COMPARED = 256, 2048
+# With fewer failing points than this, the error is rare.
+_FEW_FAILING = 16
+_TWINS, _WITNESSES, _MOST_WITNESSES = 8, 4, 1024
 
 
 class Hard(Exception):
     """The region needs too large a change. The argument says, for each output, how much of that is its own."""
 
 
-class Corrector:
-    """Holds the circuit. `labels` answers for its outputs, which are corrected in the order of their `ranks`."""
+class _Trial(NamedTuple):
+    annealed: Netlist
+    patched: Netlist
+    refutations: Bits
 
-    def __init__(
-        self,
-        netlist: Netlist,
-        background: Bits,
-        labels: Callable[[Bits], Bits],
-        ranks: NDArray[np.int64],
-        budget: Budget,
-        rng: np.random.Generator,
-    ) -> None:
-        self.netlist, self.labels, self.ranks, self._budget, self._rng = netlist, labels, ranks, budget, rng
-        self.pool = self.witnesses = background[None]
-        """Points that show the circuit's rare cases, and points that have refuted earlier circuits."""
-        self.batch = signed_words(np.tile(background, (64 * _BATCH_WORDS, 1)))
-        """The annealer's, which gathers points that tell the circuit from its near neighbours."""
 
-    def ask(self, points: Bits) -> Bits:
-        """The labels, charged to the budget."""
-        self._budget.spend(STEPS_PER_QUERY * len(points))
-        return self.labels(points)
+def correct(draft: Draft, region: Region, points: Bits) -> Bits | None:
+    """Change the circuit where the region's guard holds, until it is right at these points and at new tests.
 
-    def is_wrong(self, points: Bits) -> Bits:
-        """At each point."""
-        return (self.netlist.simulate(points) != self.ask(points)).any(axis=1)
+    If it meets errors on the other side of the last flipped input, it stops and returns those.
+    """
+    while (is_wrong := draft.errors(points).any(axis=0)).any():
+        reads = draft.reads[:, draft.outputs][:, is_wrong]
+        # An output that the scan never saw change may need any signal.
+        inputs = reads.any(axis=1) | ~reads.any(axis=0).all()
+        correction = _Correction(draft, region, Window(draft.netlist, is_wrong, inputs))
+        if (missed := correction.run(points)) is not None:
+            return missed
+        points = correction.known.points()
+    return None
 
-    def correct(self, region: Region, points: Bits) -> Bits | None:
-        """Change the circuit where the region's guard holds, until it is right at these points and at new tests.
 
-        If it meets errors on the other side of the last flipped input, it changes nothing and returns those.
-        """
-        known, trial = AnswerTable(points.shape[1], len(self.netlist.outputs)), self.netlist
-        rounds, is_limited = 0, len(region.free) > _TINY
-        while (errors := trial.simulate(points) != known.look_up(points, self.ask)).any():
+class _Correction:
+    def __init__(self, draft: Draft, region: Region, window: Window) -> None:
+        self._draft, self._region, self._window, self._rng, self._start = draft, region, window, draft.rng, window.netlist
+        self.known = AnswerTable(len(region.background), len(window.netlist.outputs))
+        # A narrow output's errors are likely the cause of a wider one's. What the circuit reads counts before the scan.
+        scanned = draft.reads[:, draft.outputs][:, window.is_inside].sum(axis=0)
+        self._ranks = window.netlist.widths() * len(region.background) + np.resize(scanned, self.known.outputs)
+
+    def run(self, points: Bits) -> Bits | None:
+        draft, region, trial, rounds = self._draft, self._region, self._start, 0
+        while (errors := trial.simulate(points) != self._labels(points)).any():
             failing, rounds = self._rng.permutation(points[errors.any(axis=1)]), rounds + 1
-            if is_limited and (rounds > _MOST_ROUNDS or (rounds > 2 and (self._added(trial) > _MOST_GATES or (self._added(trial) > _MOST_GATES // 3 and len(failing) > _SHARE * len(points))))):
-                raise Hard(errors.sum(axis=0))
+            if len(region.free) > _TINY and _is_hopeless(rounds, self._added(trial), len(failing) / len(points)):
+                raise self._hard(errors.sum(axis=0))
             if region.flipped and region.free:
                 twins = failing[:_TWINS] ^ (np.arange(points.shape[1]) == region.flipped[-1])
-                if (is_wrong := self.is_wrong(twins)).any():
-                    return twins[is_wrong]
-            self.witnesses = np.vstack([self.witnesses, failing[:_WITNESSES]])[-_MOST_WITNESSES:]
-            if not region.flipped:
-                # With no guard, only these keep a patch from undoing what was learned before.
-                known.look_up(self.witnesses[(region.project(self.witnesses) == self.witnesses).all(axis=1)], self.labels)
-            if rounds > 1 or len(failing) < _FEWEST_TESTS:
-                near = np.resize(failing, (min(_FEWEST_TESTS * rounds, _MOST_TESTS), points.shape[1]))
-                known.look_up(mutated(near, region.is_free, self._rng), self.ask)
-            trial, points = self._round(region, known, trial, failing)
-        if rounds:
-            self.netlist = self._annealed(trial, known.points()[-256:], region, [FALSE], _LAST_VISITS).netlist()
+                if len(missed := draft.failing(twins)):
+                    return missed
+            draft.witnesses = np.vstack([draft.witnesses, failing[:_WITNESSES]])[-_MOST_WITNESSES:]
+            self._ask_around(trial, failing, rounds)
+            trial, points = self._round(trial, failing)
+        # What is left of a large change misleads later patches, so it gets more time while it still shrinks.
+        for _ in range(_LAST_TURNS):
+            before = len(trial.gates)
+            trial = self._annealed(trial, self.known.points(slice(-256, None)), [FALSE], _LAST_VISITS).netlist()
+            if self._added(trial) <= _SMALL_CHANGE or len(trial.gates) >= before:
+                break
+        draft.netlist = self._window.closed(trial)
         return None
 
-    def _round(self, region: Region, known: AnswerTable, last: Netlist, failing: Bits) -> tuple[Netlist, Bits]:
-        """A small circuit that is right on all that is known, and tests for it."""
-        points, tries = known.points(), list[tuple[Netlist, Netlist, Bits]]()
-        rectifier = Rectifier(points, known.answers(), region.guard, region.is_free, self._budget.spend, self._rng)
-        limit = _MOST_PATCHES if len(region.free) > _TINY else len(points) * len(self.ranks)
-        for start in (last, self.netlist) if last is not self.netlist else (last,):
-            if tries and self._added(tries[0][0]) <= _SMALL_CHANGE:
-                break
-            if (patched := rectifier.rectified(start, self.netlist.widths() * _WIDTH + self.ranks, limit)) is not None:
-                # Inside the region a smaller circuit need only fit the answers, so a chance fit gives way to it.
-                annealer = self._annealed(patched, points, region, region.guard or [FALSE], _ROUND_VISITS)
-                tries.append((annealer.netlist(), patched, annealer.refutations()))
-            elif not tries:
-                raise Hard(rectifier.patches)
-        trial, _, refutations = min(tries, key=lambda found: len(found[0].gates))
-        rivals = [last, *(netlist for found in tries for netlist in found[:2])]
-        return trial, self._tests(region, trial, [one for one in rivals if one is not trial], failing, refutations)
+    def _labels(self, points: Bits) -> Bits:
+        return self.known.look_up(points, lambda new: self._window.labels(new, self._draft.labels(new)))
 
-    def _tests(self, region: Region, trial: Netlist, rivals: list[Netlist], failing: Bits, refutations: Bits) -> Bits:
-        """Points that show the rare cases of what has changed, or on which a rival or a near neighbour disagrees."""
-        rng, count = self._rng, min(_FEWEST_TESTS + _TESTS_PER_GATE * max(self._added(trial), 0), _MOST_TESTS)
-        seeds = region.project(np.vstack([failing[:64], self.pool[rng.integers(len(self.pool), size=_CANDIDATES)]]))
-        is_changed = (trial.simulate(seeds) != self.netlist.simulate(seeds)).any(axis=0)
-        aimed = evolved(trial._replace(outputs=trial.outputs[is_changed]), seeds, region.is_free, _CANDIDATES, 3, rng)
-        compared = mutated(np.resize(aimed, (_COMPARED, aimed.shape[1])), region.is_free, rng)
-        values = trial.simulate(compared)
-        doubts = [compared[(rival.simulate(compared) != values).any(axis=1)][: min(_DOUBTS, count // 4)] for rival in rivals[1:]]
-        is_inside = (refutations[:, region.flipped] == region.corner[list(region.flipped)]).all(axis=1)
-        self.pool = np.vstack([self.pool, aimed[:_FEWEST_TESTS]])
-        return np.vstack([aimed[:count], *doubts, region.project(refutations[is_inside][-count:])])
+    def _hard(self, own_blame: np.ndarray) -> Hard:
+        blame = np.zeros(len(self._draft.outputs), np.int64)
+        blame[self._window.is_inside] = own_blame[: self._window.is_inside.sum()]
+        return Hard(blame)
 
     def _added(self, netlist: Netlist) -> int:
-        return len(netlist.gates) - len(self.netlist.gates)
+        return max(len(netlist.gates) - len(self._start.gates), 0)
 
-    def _annealed(self, netlist: Netlist, kept: Bits, region: Region, unproved: list[Signal], visits: int) -> Annealer:
+    def _ask_around(self, trial: Netlist, failing: Bits, rounds: int) -> None:
+        """Learn more of where the errors end."""
+        region, witnesses, point = self._region, self._draft.witnesses, failing[0]
+        if not region.flipped:
+            # With no guard, only these keep a patch from undoing what was learned before.
+            self._labels(witnesses[(region.project(witnesses) == witnesses).all(axis=1)])
+        if len(failing) < (_FEW_FAILING if rounds > 1 else _FEW_FAILING // 4):
+            # Which single inputs does a rare error need? Then ask about points that share just those.
+            flips = np.eye(len(point), dtype=np.bool_)[region.is_free]
+            others = flips[(trial.simulate(point ^ flips) != self._labels(point ^ flips)).any(axis=1)].any(axis=0)
+            self._labels(mutated(np.tile(point, (_FEWEST_TESTS, 1)), others, self._rng, (4, 16, len(point))))
+        if rounds > 1 or len(failing) < _FEW_FAILING:
+            near = np.resize(failing, (min(_FEWEST_TESTS * rounds, _MOST_TESTS) // 2, len(point)))
+            self._labels(mutated(near, region.is_free, self._rng))
+
+    def _round(self, last: Netlist, failing: Bits) -> tuple[Netlist, Bits]:
+        """A small circuit that is right on all that is known, and tests for it."""
+        region, points, trials = self._region, self.known.points(), list[_Trial]()
+        spend = self._draft.budget.spend
+        rectifier = Rectifier(points, self.known.answers(), region.guard, region.is_free, spend, self._rng)
+        limit = self._draft.most_patches if len(region.free) > _TINY else len(points) * self.known.outputs
+        for start in (last, self._start):
+            if (patched := rectifier.rectified(start, self._ranks, limit)) is not None:
+                # Inside the region a smaller circuit need only fit the answers, so a chance fit gives way to it.
+                annealer = self._annealed(patched, points, region.guard or [FALSE], _ROUND_VISITS)
+                trials.append(_Trial(annealer.netlist(), patched, annealer.refutations()))
+            elif not trials:
+                raise self._hard(rectifier.patches)
+            if last is self._start or self._added(trials[0].annealed) <= _SMALL_CHANGE:
+                break
+        best = min(trials, key=lambda trial: len(trial.annealed.gates))
+        rivals = [netlist for trial in trials for netlist in trial[:2] if netlist is not best.annealed]
+        return best.annealed, self._tests(best, rivals, failing)
+
+    def _tests(self, trial: _Trial, rivals: list[Netlist], failing: Bits) -> Bits:
+        """Points that show the rare cases of what has changed, or on which a rival or a near neighbour disagrees."""
+        draft, region, rng, netlist = self._draft, self._region, self._rng, trial.annealed
+        count = min(_FEWEST_TESTS + _TESTS_PER_GATE * self._added(netlist), _MOST_TESTS)
+        seeds = region.project(np.vstack([failing[:64], draft.pool[rng.integers(len(draft.pool), size=_CANDIDATES)]]))
+        changed = netlist.outputs[(netlist.simulate(seeds) != self._start.simulate(seeds)).any(axis=0)]
+        aimed = evolved(netlist._replace(outputs=changed), seeds, region.is_free, max(_CANDIDATES, count), 3, rng)
+        draft.pool = np.vstack([draft.pool, aimed[:_FEWEST_TESTS]])
+        compared = mutated(np.resize(aimed, (_COMPARED, aimed.shape[1])), region.is_free, rng)
+        values = netlist.simulate(compared)
+        doubts = [compared[(rival.simulate(compared) != values).any(axis=1)][: count // 4] for rival in rivals]
+        is_inside = (trial.refutations != region.background)[:, region.flipped].all(axis=1)
+        local = stirred(np.resize(failing, (count // 3, failing.shape[1])), region, rng)
+        return np.vstack([aimed[: count - count // 4], local, *doubts, region.project(trial.refutations[is_inside][-count:])])
+
+    def _annealed(self, netlist: Netlist, kept: Bits, unproved: list[Signal], visits: int) -> Annealer:
         """Mostly around the gates whose function is new, and for a time that suits their number."""
-        batch, usable = np.hstack([signed_words(kept), self.batch]), region.is_free | (region.corner != region.background)
-        kept_words, netlist = batch.shape[1] - _BATCH_WORDS, netlist.trimmed()
-        is_hot = ~np.isin(netlist.signatures(batch), self.netlist.signatures(batch))
+        draft, netlist = self._draft, netlist.trimmed()
+        batch = np.hstack([signed_words(kept), draft.batch])
+        kept_words = batch.shape[1] - draft.batch.shape[1]
+        is_hot = ~np.isin(netlist.signatures(batch), self._start.signatures(batch))
         is_hot[netlist.gates[is_hot[netlist.first :], :2] >> 1] = True
-        annealer = Annealer(netlist, batch, self._budget.ledger, self._rng, kept_words, usable)
+        annealer = Annealer(netlist, batch, draft.budget.ledger, self._rng, kept_words)
         annealer.focus(np.where(is_hot, 64, _COLD))
-        self._budget.spend(work := annealer.work(visits * (1 + max(self._added(netlist), 0))))
+        draft.budget.spend(work := annealer.work(visits * (1 + self._added(netlist))))
         annealer.cool(work, _TEMPERATURE, unproved)
         # The next annealer writes over the oldest points first.
-        self.batch = np.roll(annealer.batch()[:, kept_words:], -len(annealer.refutations()) // 64, axis=1)
+        draft.batch = np.roll(annealer.batch()[:, kept_words:], -len(annealer.refutations()) // 64, axis=1)
         return annealer
+
+
+def _is_hopeless(rounds: int, added: int, failing_share: float) -> bool:
+    """Patches that fit by chance keep growing, and keep failing. True ones may take many rounds, but stay small."""
+    most = _MOST_GATES // 3 if failing_share > _CHANCE_SHARE or rounds > _MOST_ROUNDS // 3 else _MOST_GATES
+    return rounds > _MOST_ROUNDS or (rounds > 2 and added > most)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from nporacle.engine.sensitivity import Scan
 
-__all__ = ["input_order", "sway"]
+__all__ = ["controls", "input_order"]
 
 # One input sways another if its value and the other's effect are correlated by this many standard deviations.
 _DEVIATIONS, _FEWEST_CHANGES = 4, 8
@@ -15,7 +15,7 @@ _CONTROL = 7
 _NARROW = 6
 
 
-def sway(flips: Scan) -> NDArray[np.int64]:
+def _sway(flips: Scan) -> NDArray[np.int64]:
     """For each input, how many others have an effect that depends on its value."""
     effects, outputs = flips.changes.reshape(len(flips.bases), -1), flips.changes.shape[2]
     pairs, count = np.flatnonzero(effects.sum(axis=0) >= _FEWEST_CHANGES), len(flips.bases)
@@ -26,13 +26,18 @@ def sway(flips: Scan) -> NDArray[np.int64]:
     return np.array([len(set(pairs[row] // outputs)) for row in is_swayed])
 
 
+def controls(flips: Scan) -> list[int]:
+    """The inputs that sway many others, the strongest first."""
+    swayed = _sway(flips)
+    return [variable for variable in np.argsort(-swayed, kind="stable").tolist() if swayed[variable] >= _CONTROL]
+
+
 def input_order(flips: Scan, rng: np.random.Generator) -> list[int]:
     """The inputs that have shown an effect. Controls come first, since they act in many places.
 
     Then comes, each time, the rest of the output that lacks the fewest. That follows a carry chain from its start.
     """
-    rates, swayed = flips.changes.mean(axis=0), sway(flips)
-    order = [variable for variable in np.argsort(-swayed, kind="stable").tolist() if swayed[variable] >= _CONTROL]
+    rates, swayed, order = flips.changes.mean(axis=0), _sway(flips), controls(flips)
     lacking = rates > 0
     lacking[order] = False
     is_narrow, ties = lacking.sum(axis=0) < _NARROW, rng.random(rates.shape[1])

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from nporacle.circuits import Bits
+from nporacle.engine.strategies.rectification.region import Region
 from nporacle.synthesis.tracing import Netlist, novelty, signed_words
 
-__all__ = ["evolved", "mutated"]
+__all__ = ["evolved", "mutated", "stirred"]
 
 # A child has about this many inputs flipped, or each at one of these rates.
 _FLIPS, _RATES = (1, 2, 2, 4), (0.15, 0.5)
 # What a point is worth that shows nothing rare.
 _LEAST_SCORE = 0.002
+_RECENT = 12
 
 
 def mutated(points: Bits, free: Bits, rng: np.random.Generator, flips: Sequence[float] = _FLIPS) -> Bits:
@@ -20,6 +22,11 @@ def mutated(points: Bits, free: Bits, rng: np.random.Generator, flips: Sequence[
     chances = np.minimum([*(count / max(free.sum(), 1) for count in flips), *_RATES], 0.5)
     limits = rng.choice((chances * (1 << 16)).astype(np.uint16), (len(points), 1))
     return points ^ (rng.integers(1 << 16, size=points.shape, dtype=np.uint16) < limits) & free
+
+
+def stirred(points: Bits, region: Region, rng: np.random.Generator) -> Bits:
+    """With the inputs that came in last mutated. They tend to be neighbours of the next, as along a carry chain."""
+    return mutated(points, np.isin(np.arange(points.shape[1]), region.free[-_RECENT:]), rng)
 
 
 def evolved(netlist: Netlist, points: Bits, free: Bits, size: int, generations: int, rng: np.random.Generator) -> Bits:

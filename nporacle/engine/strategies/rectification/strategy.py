@@ -1,16 +1,20 @@
 """Rectification as a strategy: groups of outputs are grown, polished and put to the teacher."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from nporacle.circuits import Circuit
-from nporacle.engine.sensitivity import scan
+from nporacle.circuits import Bits
+from nporacle.engine.sensitivity import Scan, scan, scan_at
 from nporacle.engine.strategies.rectification.budget import Budget, OutOfBudget
+from nporacle.engine.strategies.rectification.draft import Draft
 from nporacle.engine.strategies.rectification.growth import Growth, Stuck
-from nporacle.engine.strategies.rectification.ordering import input_order
+from nporacle.engine.strategies.rectification.ordering import controls, input_order
+from nporacle.engine.strategies.rectification.reuse import Reuse
 from nporacle.engine.strategy import Solved, Strategy
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.base import Learned, Progress
@@ -23,47 +27,82 @@ __all__ = ["Rectification"]
 _FEWEST_INPUTS = 14
 # Points of the scan: for the first growth, and for those of the outputs that it gave up.
 _FIRST_BASES, _BASES = 64, 256
-# Growths that may end with no output at all.
-_FAILURES = 3
+# Growths that an output may be part of.
+_ATTEMPTS = 4
+_REUSE = 1 << 16
+# The background is all zeros, where circuits tend to be simplest, unless so many times more inputs matter elsewhere.
+_MASKING, _BACKGROUNDS = 2, 4
+# A group that is polished again with the others gets this share of the effort.
+_ROUGH_EFFORT = 0.2
+DEBUG = 0
+
+
+class _Group(NamedTuple):
+    outputs: list[int]
+    failing: Bits
+    leaders: tuple[int, ...] = ()
+    attempts: int = 1
 
 
 @dataclass(frozen=True)
 class Rectification(Strategy):
-    """Its budget is a `Budget`'s. Outputs that one growth gives up get the next, with the hard inputs first."""
+    """Its budget is a `Budget`'s. Outputs that one growth gives up get another, with the hard inputs first."""
 
     name = "rectification"
 
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
-        context, left, leaders = workspace.context, list(outputs), list[int]()
-        work, bases, failures = Budget(budget, context.ledger), _FIRST_BASES, 0
+        context, work = workspace.context, Budget(budget, workspace.context.ledger)
+        groups = deque([_Group(list(outputs), workspace.table.points(slice(0)))])
         with suppress(OutOfBudget):
-            while left and failures < _FAILURES and context.teacher.inputs >= _FEWEST_INPUTS:
-                if (flips := scan(workspace, bases)) is None:
+            while groups and context.teacher.inputs >= _FEWEST_INPUTS:
+                group, start = groups.popleft(), work.spent
+                if group.attempts > 1:
+                    workspace.keep(group.failing[:_BACKGROUNDS])
+                    yield from Reuse().run(workspace, group.outputs, _REUSE)
+                    group = group._replace(outputs=[one for one in group.outputs if one not in workspace.signals])
+                if not group.outputs:
+                    continue
+                if (flips := scan(workspace, _FIRST_BASES if group.attempts == 1 else _BASES)) is None:
                     return
-                background = np.zeros(context.teacher.inputs, np.bool_)
-                growth = Growth(context.teacher.membership, left, flips, background, work, context.rng)
-                order = input_order(flips._replace(changes=flips.changes[:, :, left]), context.rng)
-                try:
-                    for variable in dict.fromkeys([*leaders, *order]):
-                        detail = f"{len(growth.netlist.gates)} gates"
-                        context.report(Progress(tuple(growth.outputs), len(growth.region.free) + 1, detail))
-                        growth.let_in(variable)
-                    if solved := _accepted(workspace, growth):
-                        yield solved
-                    left = [output for output in left if output not in growth.outputs]
-                except Stuck:
-                    failures += 1
-                leaders, bases = list(dict.fromkeys([*growth.hard_inputs[:1], *leaders])), _BASES
+                if DEBUG:
+                    print("GROUP", group.outputs, group.leaders)
+                background, reads = _background(workspace, group, flips), flips.changes.any(axis=0)
+                growth = Growth(Draft(context.teacher.membership, group.outputs, reads, background, work, context.rng))
+                with suppress(Stuck):
+                    yield from _grown(workspace, growth, group, flips)
+                    work.credit(work.spent - start)
+                for left, variable, failing in growth.given_up if group.attempts < _ATTEMPTS else ():
+                    leaders = group.leaders if variable is None else (variable, *group.leaders)
+                    groups.append(_Group(left, failing, leaders, group.attempts + 1))
+                # An output that is nearly constant is likely an AND of others, so it waits for them.
+                groups = deque(sorted(groups, key=lambda one: not flips.changes[:, :, one.outputs].any()))
 
 
-def _accepted(workspace: Workspace, growth: Growth) -> Solved | None:
-    context, nothing = workspace.context, np.zeros(workspace.table.inputs, np.bool_)
-    growth.finish(nothing)
-    growth.netlist = polished_netlist(growth.netlist, context.ledger, context.rng)
-    while not isinstance(answer := workspace.challenge(circuit := growth.netlist.circuit(), growth.outputs), Accepted):
+def _background(workspace: Workspace, group: _Group, flips: Scan) -> Bits:
+    zeros = np.zeros((1, workspace.table.inputs), np.bool_)
+    best = flips._replace(changes=flips.changes[:, :, group.outputs]).most_sensitive_base()
+    if group.attempts == 1:
+        return zeros[0]
+    points = np.vstack([zeros, best, group.failing[:_BACKGROUNDS]])
+    counts = scan_at(points, workspace.context.teacher.membership).changes[:, :, group.outputs].sum(axis=(1, 2))
+    if DEBUG:
+        print("background", counts)
+    return points[counts.argmax() if counts.max() > _MASKING * counts[0] else 0]
+
+
+def _grown(workspace: Workspace, growth: Growth, group: _Group, flips: Scan) -> Iterator[Solved]:
+    context, draft = workspace.context, growth.draft
+    order = input_order(flips._replace(changes=flips.changes[:, :, group.outputs]), context.rng)
+    # Outputs that the scan never saw change may share their controls with the others.
+    for variable in dict.fromkeys([*group.leaders, *(order or controls(flips))]):
+        context.report(Progress(tuple(draft.outputs), len(draft.region.free) + 1, f"{len(draft.netlist.gates)} gates"))
+        growth.let_in(variable)
+    growth.finish(samples := np.vstack([flips.bases, group.failing]))
+    is_alone = len(draft.outputs) == len(context.outputs)
+    draft.netlist = polished_netlist(draft.netlist, context.ledger, context.rng, 1 if is_alone else _ROUGH_EFFORT)
+    while not isinstance(answer := workspace.challenge(circuit := draft.netlist.circuit(), draft.outputs), Accepted):
         growth.refute(answer[None])
-        growth.finish(nothing)
+        growth.finish(samples)
     # Where a proof is to be had, a diagram's order may yet give the teacher one.
-    if answer.approximation is not None and context.teacher.is_exact:
-        return None
-    return Solved(Learned.accepted(tuple(growth.outputs), circuit, answer))
+    if answer.approximation is None or not context.teacher.is_exact:
+        yield Solved(Learned.accepted(tuple(draft.outputs), circuit, answer), is_rough=len(draft.outputs) < len(context.outputs))

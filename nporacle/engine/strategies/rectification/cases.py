@@ -1,0 +1,73 @@
+"""Learning the case that a control input opens, when no few patches explain it.
+
+The case is grown like a circuit of its own, one input at a time, with every old signal to build on. Annealing then
+merges it with the other cases: one adder behind multiplexed operands, not one for each.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nporacle.circuits import Bits
+from nporacle.engine.strategies.rectification.correction import Hard, correct
+from nporacle.engine.strategies.rectification.draft import FEWEST_PROBES, Draft
+from nporacle.engine.strategies.rectification.region import Region
+
+__all__ = ["grow_case"]
+
+_BISECTED = 16
+# A case is given up once it has added this many gates and this share of the circuit, or taken these steps.
+_MOST_GATES, _MOST_SHARE, _CASE_STEPS = 120, 0.25, 1_200_000_000
+
+
+def grow_case(draft: Draft, region: Region, points: Bits) -> bool:
+    """Whether it has made the circuit right in the region, in which some of these points fail."""
+    gates = int(len(draft.netlist.gates) * (1 + _MOST_SHARE)) + _MOST_GATES
+    start = draft.budget.spent
+    if not (is_grown := _grow(draft, region, points, gates, start + _CASE_STEPS)):
+        draft.budget.credit(start - draft.budget.spent)
+    return is_grown
+
+
+def _grow(draft: Draft, region: Region, points: Bits, most_gates: int, most_steps: int) -> bool:
+    """Slice by slice, the earliest wrong one first. A hard slice is a case within the case."""
+    seeds, missed = draft.failing(points)[:_BISECTED], None
+    region = _reordered(draft, region, np.vstack([seeds, points[:FEWEST_PROBES]]))
+    while len(draft.netlist.gates) <= most_gates and draft.budget.spent <= most_steps:
+        if missed is None and not len(missed := draft.failing(np.vstack([seeds, draft.probes(region)]))):
+            return True
+        place, found = _earliest(draft, region, draft.rng.permutation(missed)[:_BISECTED])
+        if place >= 0 and len(missed := draft.failing(draft.probes(replace(region, free=region.free[:place])))):
+            continue
+        part = region.slice(place) if place >= 0 else replace(region, free=())
+        try:
+            missed = correct(draft, part, points := np.vstack([found, draft.probes(part)]))
+        except Hard:
+            missed = None
+            _grow(draft, part, points, most_gates, most_steps)
+    return False
+
+
+def _reordered(draft: Draft, region: Region, points: Bits) -> Region:
+    """With the inputs that bring errors last. Each slice then has few errors, and many inputs to show their cause."""
+    harmless, late = region, list[int]()
+    while len(failing := draft.failing(points := harmless.project(points))):
+        if (place := _earliest(draft, harmless, failing[: _BISECTED // 4])[0]) < 0:
+            return region
+        late.append(harmless.free[place])
+        harmless = replace(harmless, free=harmless.free[:place] + harmless.free[place + 1 :])
+    return replace(region, free=(*harmless.free, *sorted(late, key=region.free.index)))
+
+
+def _earliest(draft: Draft, region: Region, failing: Bits) -> tuple[int, Bits]:
+    """By bisection, the place of a slice in which the circuit is wrong, or -1 for the corner, and points there."""
+    places = np.full(len(region.background), len(region.free))
+    places[list(region.free)] = np.arange(len(region.free))
+    right, wrong = np.full(len(failing), -1), np.full(len(failing), len(region.free))
+    while (wrong - right > 1).any():
+        middle = np.where(wrong - right > 1, (right + wrong) // 2, wrong)
+        is_wrong = draft.errors(np.where(places < middle[:, None], failing, region.corner)).any(axis=1)
+        right, wrong = np.where(is_wrong, right, middle), np.where(is_wrong, middle, wrong)
+        is_hopeful = right < wrong.min()
+        failing, right, wrong = failing[is_hopeful], right[is_hopeful], wrong[is_hopeful]
+    return int(wrong.min()) - 1, np.where(places < wrong[:, None], failing, region.corner)[wrong == wrong.min()]
