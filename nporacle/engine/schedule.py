@@ -6,6 +6,7 @@ from nporacle.engine.strategies.cover import Covers
 from nporacle.engine.strategies.diagram import CheapestFirst, Diagrams, NarrowDiagrams
 from nporacle.engine.strategies.juntas import Juntas
 from nporacle.engine.strategies.parities import Parities
+from nporacle.engine.strategies.rectification.reuse import Reuse
 from nporacle.engine.strategies.rectification.strategy import Rectification
 from nporacle.engine.strategies.table import Table
 from nporacle.engine.strategies.words.stages import EARLY, LATE
@@ -25,12 +26,16 @@ def default_schedule(inputs: int) -> list[Stage]:
         Stage(Table(), 1 << 16),
         Stage(Juntas(), 1 << 20),
         *EARLY,
+        Stage(Reuse(), 1 << 16),
+        *(Stage(CheapestFirst(forks=False, needs_limit=True), 1 << bits) for bits in (12, 14, 15, 16)),
+        Stage(Parities(needs_passing=True), 1 << 15),
+        Stage(Rectification(), 1 << 22),
         *(Stage(CheapestFirst(forks=False), 1 << bits) for bits in (12, 14, 15, 16)),
         Stage(NarrowDiagrams(forks=False), first),
         Stage(Parities(), 1 << 15),
-        Stage(Rectification(), 1 << 21),
         Stage(Diagrams(forks=False), first),
         *LATE,
+        Stage(Reuse(), 1 << 16),
         Stage(Diagrams(resumes=False, reordering="linear", branching_share=0.8), 1 << 20),
         Stage(resume, 1 << 22),
         Stage(Covers(), 256),

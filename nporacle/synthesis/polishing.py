@@ -12,8 +12,8 @@ __all__ = ["cost", "polished", "polished_netlist"]
 # Up to here a batch holds every input, and no move needs a proof.
 _TABULATED_INPUTS = 11
 _FEWEST_WORDS, _MOST_WORDS, _GATES_PER_WORD = 8, 48, 16
-# Visits to each gate at full effort, and about three seconds of steps.
-_VISITS, _MOST_WORK = 250, 1_000_000_000
+# A turn at full effort visits each gate so often, within about a second of steps. One that gains little is the last.
+_VISITS, _MOST_WORK, _TURNS, _GAIN = 100, 300_000_000, 5, 0.03
 _TEMPERATURE = 0.4
 
 
@@ -39,5 +39,9 @@ def polished_netlist(netlist: Netlist, ledger: Ledger, rng: np.random.Generator,
         count = np.clip(len(netlist.gates) // _GATES_PER_WORD // 8 * 8, _FEWEST_WORDS, _MOST_WORDS)
         words = rng.integers(-(1 << 63), 1 << 63, (len(support), count))
     annealer = Annealer(netlist.narrowed(support), words, ledger, rng, is_whole=is_tabulated)
-    annealer.cool(int(effort * min(annealer.work(_VISITS * len(netlist.gates)), _MOST_WORK)), _TEMPERATURE)
+    for _ in range(_TURNS):
+        before, work = annealer.cost, min(annealer.work(_VISITS * len(netlist.gates)), _MOST_WORK)
+        annealer.cool(int(effort * work), _TEMPERATURE)
+        if annealer.cost > (1 - _GAIN) * before:
+            break
     return annealer.netlist().widened(support, netlist.first - 1)

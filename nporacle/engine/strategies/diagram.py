@@ -64,15 +64,21 @@ class Diagrams(OutputStrategy):
         return _Progress(state, workspace.table.points(slice(known, None)))
 
 
+@dataclass(frozen=True)
 class CheapestFirst(Diagrams):
     """A short pass over many outputs, the thinnest unfinished diagram first, so that hard ones hold up no easy one."""
+
+    needs_limit: bool = False
+    """Whether it runs only under a limit on queries, where easy outputs must come before any long search."""
 
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
         def width(output: int) -> float:
             last = workspace.state.get((self.name, output))
             return last.partial.diagram.decisions / (len(last.partial.diagram.order) + 1) if last else 0
 
-        is_worthwhile = len(workspace.context.outputs) >= _MANY_OUTPUTS
+        context = workspace.context
+        is_limited = context.ledger.remaining("membership") < math.inf
+        is_worthwhile = len(context.outputs) >= _MANY_OUTPUTS and (is_limited or not self.needs_limit)
         return super().run(workspace, sorted(outputs, key=width) if is_worthwhile else [], budget)
 
 

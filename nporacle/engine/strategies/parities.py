@@ -36,6 +36,8 @@ _MOST_PIVOTS, _PATIENCE = 10, 4
 _FEWEST_WITNESSES = 6
 _CONDITION_LITERALS = 12
 _ATTEMPTS = 4
+# With fewer inputs, other means are as quick.
+_FEWEST_INPUTS = 20
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,20 @@ class _Folding:
     condition: Circuit | None
 
 
+@dataclass(frozen=True)
 class Parities(Strategy):
     """The budget is that of each output's diagram over the parities. Over a syndrome alone it is tiny."""
 
+    needs_passing: bool = False
+    """Whether it runs only if most outputs are an input, but for a rare correction. That is a sure sign of a code."""
     name = "parities"
 
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
         context = workspace.context
-        if (flips := scan(workspace, _BASES)) is None or not (
-            search := _Search(workspace, outputs, flips)
-        ).has_rare_values:
+        if context.teacher.inputs < _FEWEST_INPUTS * self.needs_passing or (flips := scan(workspace, _BASES)) is None:
+            return
+        search = _Search(workspace, outputs, flips)
+        if not search.is_rare.any() or (self.needs_passing and (search.is_rare & search.is_passing).mean() < 0.5):
             return
         context.report(Progress(tuple(outputs), 1, "looking for parities"))
         search.find_rare_points()
@@ -78,7 +84,8 @@ class _Search:
         self._offset = Circuit(self._inputs)
         self._offset.add_outputs(self._offset.parity((2 * np.flatnonzero(column) + 2).tolist()) for column in passes.T)
         shares, influences = self._ask(flips.bases).mean(axis=0), np.abs(rates - passes)[:, self._outputs]
-        self.has_rare_values = bool(((np.minimum(shares, 1 - shares) < _RARE) & influences.any(axis=0)).any())
+        self.is_rare = (np.minimum(shares, 1 - shares) < _RARE) & influences.any(axis=0)
+        self.is_passing = passes[:, self._outputs].any(axis=0)
         self._order = np.lexsort([-influences.sum(axis=1), ~passes[:, self._outputs].any(axis=1)]).tolist()
 
     def find_rare_points(self) -> None:

@@ -7,7 +7,7 @@ __all__ = ["STEPS_PER_QUERY", "Budget", "OutOfBudget"]
 STEPS_PER_QUERY = 5000
 """A step takes about three nanoseconds."""
 # The share that may be wasted before anything is gained.
-_PATIENCE = 0.15
+_PATIENCE = 0.1
 
 
 class OutOfBudget(Exception):

@@ -23,10 +23,7 @@ _MOST_GATES, _MOST_SHARE, _CASE_STEPS = 120, 0.25, 1_200_000_000
 def grow_case(draft: Draft, region: Region, points: Bits) -> bool:
     """Whether it has made the circuit right in the region, in which some of these points fail."""
     gates = int(len(draft.netlist.gates) * (1 + _MOST_SHARE)) + _MOST_GATES
-    start = draft.budget.spent
-    if not (is_grown := _grow(draft, region, points, gates, start + _CASE_STEPS)):
-        draft.budget.credit(start - draft.budget.spent)
-    return is_grown
+    return _grow(draft, region, points, gates, draft.budget.spent + _CASE_STEPS)
 
 
 def _grow(draft: Draft, region: Region, points: Bits, most_gates: int, most_steps: int) -> bool:

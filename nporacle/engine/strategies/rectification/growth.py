@@ -20,8 +20,8 @@ __all__ = ["GivenUp", "Growth", "Stuck"]
 _SCANNED = 8
 # An output is given up if it has this share of the greatest blame.
 _BLAME = 0.25
-# Outputs are grown apart at once, if the others keep this many gates and this share of all.
-_APART_GATES, _APART_SHARE = 150, 0.7
+# Outputs that need this share of the gates are the circuit's core. Others are grown apart at once, unless it is small.
+_CORE, _APART_GATES = 0.6, 150
 DEBUG = 0
 
 
@@ -40,8 +40,8 @@ class GivenUp(NamedTuple):
 class Growth:
     """Invariant: the draft's circuit has passed its tests in the draft's region."""
 
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
+    def __init__(self, draft: Draft, may_restart: bool) -> None:
+        self.draft, self._may_restart = draft, may_restart
         self.given_up: list[GivenUp] = []
 
     def let_in(self, variable: int, seeds: Bits | None = None) -> None:
@@ -97,11 +97,17 @@ class Growth:
             except Hard as hard:
                 netlist, is_kept = draft.netlist, hard.args[0] < _BLAME * hard.args[0].max()
                 if DEBUG:
-                    print("  hard", region.flipped, {draft.outputs[o]: int(b) for o, b in enumerate(hard.args[0]) if b > 1})
-            rest = netlist._replace(outputs=netlist.outputs[is_kept]).trimmed()
-            failing = points[draft.errors(points)[:, ~is_kept].any(axis=1)]
-            if len(rest.gates) < max(_APART_GATES, _APART_SHARE * len(netlist.gates)) and grow_case(draft, region, points):
+                    print("  hard", region.flipped, len(region.free), {draft.outputs[o]: int(b) for o, b in enumerate(hard.args[0]) if b > 1})
+            rest, blamed = (netlist._replace(outputs=netlist.outputs[side]).trimmed() for side in (is_kept, ~is_kept))
+            failing, start = points[draft.errors(points)[:, ~is_kept].any(axis=1)], draft.budget.spent
+            is_core = len(blamed.gates) >= _CORE * len(netlist.gates)
+            if (is_core or len(rest.gates) < _APART_GATES) and grow_case(draft, region, points):
                 return None
+            # A growth that had nearly ended promises well for the next.
+            inputs = max(draft.reads[:, draft.outputs].any(axis=1).sum(), len(region.free)) + 1
+            draft.budget.credit(int((start - draft.budget.spent) * (1 - len(region.free) / inputs)))
+            if is_core and self._may_restart:
+                is_kept[:] = False
             outputs = np.array(draft.outputs)
             self.given_up.append(GivenUp(outputs[~is_kept].tolist(), next(iter(region.flipped), None), failing))
             if DEBUG:

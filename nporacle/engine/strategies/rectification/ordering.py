@@ -2,7 +2,9 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import entr
 
+from nporacle.circuits import Bits
 from nporacle.engine.sensitivity import Scan
 
 __all__ = ["controls", "input_order"]
@@ -11,6 +13,8 @@ __all__ = ["controls", "input_order"]
 _DEVIATIONS, _FEWEST_CHANGES = 4, 8
 # An input is a control if it sways this many.
 _CONTROL = 7
+# Or if its effect has so many times the entropy of its peers', and so many bits.
+_ERRATIC, _LEAST_ENTROPY = 1.5, 4.5
 # An output that reads fewer inputs is as easy in any order, so it does not get to choose.
 _NARROW = 6
 
@@ -26,10 +30,23 @@ def _sway(flips: Scan) -> NDArray[np.int64]:
     return np.array([len(set(pairs[row] // outputs)) for row in is_swayed])
 
 
+def _is_erratic(flips: Scan) -> Bits:
+    """For each input, whether its effect, where it has one, is far less predictable than that of its peers.
+
+    A data input changes the same few outputs each time. A control, even one that is seldom active, changes any.
+    """
+    counts = flips.changes.sum(axis=0)
+    shares, reads = counts / np.maximum(flips.changes.any(axis=2).sum(axis=0), 1)[:, None], (counts > 0).astype(np.float32)
+    entropies = (entr(shares) + entr(1 - shares)).sum(axis=1).round(6) / np.log(2)
+    are_peers = 2 * reads @ reads.T >= reads.sum(axis=1, keepdims=True)
+    return entropies >= np.maximum([_ERRATIC * np.median(entropies[row]) for row in are_peers], _LEAST_ENTROPY)
+
+
 def controls(flips: Scan) -> list[int]:
-    """The inputs that sway many others, the strongest first."""
+    """The inputs that sway many others, the strongest first, or whose effect is erratic."""
     swayed = _sway(flips)
-    return [variable for variable in np.argsort(-swayed, kind="stable").tolist() if swayed[variable] >= _CONTROL]
+    order = np.argsort(-swayed, kind="stable")
+    return order[((swayed >= _CONTROL) | _is_erratic(flips))[order]].tolist()
 
 
 def input_order(flips: Scan, rng: np.random.Generator) -> list[int]:

@@ -28,7 +28,7 @@ _FEWEST_INPUTS = 14
 # Points of the scan: for the first growth, and for those of the outputs that it gave up.
 _FIRST_BASES, _BASES = 64, 256
 # Growths that an output may be part of.
-_ATTEMPTS = 4
+_ATTEMPTS = 7
 _REUSE = 1 << 16
 # The background is all zeros, where circuits tend to be simplest, unless so many times more inputs matter elsewhere.
 _MASKING, _BACKGROUNDS = 2, 4
@@ -53,6 +53,7 @@ class Rectification(Strategy):
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
         context, work = workspace.context, Budget(budget, workspace.context.ledger)
         groups = deque([_Group(list(outputs), workspace.table.points(slice(0)))])
+        first_bases = _FIRST_BASES * (2 if context.teacher.inputs <= 64 else 1)
         with suppress(OutOfBudget):
             while groups and context.teacher.inputs >= _FEWEST_INPUTS:
                 group, start = groups.popleft(), work.spent
@@ -62,12 +63,13 @@ class Rectification(Strategy):
                     group = group._replace(outputs=[one for one in group.outputs if one not in workspace.signals])
                 if not group.outputs:
                     continue
-                if (flips := scan(workspace, _FIRST_BASES if group.attempts == 1 else _BASES)) is None:
+                if (flips := scan(workspace, first_bases if group.attempts == 1 else _BASES)) is None:
                     return
                 if DEBUG:
                     print("GROUP", group.outputs, group.leaders)
                 background, reads = _background(workspace, group, flips), flips.changes.any(axis=0)
-                growth = Growth(Draft(context.teacher.membership, group.outputs, reads, background, work, context.rng))
+                draft = Draft(context.teacher.membership, group.outputs, reads, background, work, context.rng)
+                growth = Growth(draft, may_restart=group.attempts < _ATTEMPTS - 1)
                 with suppress(Stuck):
                     yield from _grown(workspace, growth, group, flips)
                     work.credit(work.spent - start)
