@@ -48,7 +48,9 @@ def folding_patch(netlist: Netlist, points: Bits, labels: Bits, usable: Bits) ->
     return Patch(slots, literals, np.zeros_like(judged), negated_outputs=np.flatnonzero(negated).tolist())
 
 
-def _best_set(netlist: Netlist, points: Bits, labels: Bits, variables: list[int]) -> tuple[tuple[int, ...], Bits] | None:
+def _best_set(
+    netlist: Netlist, points: Bits, labels: Bits, variables: list[int]
+) -> tuple[tuple[int, ...], Bits] | None:
     """A set, and the points that it explains. Small sets are tried first, each on one word of points."""
     sets = list(islice(chain.from_iterable(combinations(variables, k) for k in range(len(variables) + 1)), _MOST_SETS))
     words = np.repeat(signed_words(points), len(sets), axis=1)

@@ -157,9 +157,9 @@ def _attempt(
     literals: _Integers,
     room: _Integers,
 ) -> tuple[int, int, float]:
-    """Write a patch at `slot`, or for -1 at the output alone, into `literals` and `spared`; its divisors into `marks[3]`.
+    """Write a patch at `slot`, or for -1 at the output alone, into `literals` and `spared`.
 
-    Returns the number of literals, the failing points corrected, and its score.
+    Returns the number of literals, the failing points corrected, and its score. `marks[3]` has what it could read.
     """
     words, fed, allowed, wanted, never = values.shape[1], marks[1], marks[3], room[2], room[3]
     own = outputs[output] >> 1 if slot < 0 else slot

@@ -35,7 +35,10 @@ class Window:
     def closed(self, changed: Netlist) -> Netlist:
         """The whole, with this in the place of `netlist`."""
         whole, rest, count = self._whole, self._rest, self.is_inside.sum()
-        images, slots = 2 * np.arange(whole.first + len(whole.gates)), whole.first + len(changed.gates) + np.arange(len(rest))
+        images, slots = (
+            2 * np.arange(whole.first + len(whole.gates)),
+            whole.first + len(changed.gates) + np.arange(len(rest)),
+        )
         images[self._pins], images[rest[:, 3]] = changed.outputs[count:], 2 * slots
         fanins, outputs = (images[signals >> 1] ^ signals & 1 for signals in (rest[:, :2], whole.outputs))
         outputs[self.is_inside] = changed.outputs[:count]

@@ -1,6 +1,7 @@
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from nporacle.synthesis.resubstitution import Resubstitution, cost
 
 from nporacle.circuits import Circuit, all_points, random_points
 from nporacle.circuits.arithmetic import add
@@ -12,7 +13,6 @@ from nporacle.synthesis import Function, synthesise
 from nporacle.synthesis.exact import fewest_gates
 from nporacle.synthesis.factoring import factored
 from nporacle.synthesis.reshaping import reshaped
-from nporacle.synthesis.resubstitution import Resubstitution, cost
 from tests.support import random_circuit, truth_table
 
 seeds = st.integers(0, 2**32)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nporacle.circuits import FALSE, TRUE, Bits, Signal
+from nporacle.circuits import FALSE, Bits, Signal
 from nporacle.circuits.simulation import unpack
 from nporacle.ledger import Ledger
 from nporacle.synthesis.annealing import network
@@ -18,16 +18,19 @@ from nporacle.synthesis.annealing.proposals import MOST_GATES, ROOM_ROWS
 from nporacle.synthesis.annealing.walk import MITER_GATES, walk
 from nporacle.synthesis.tracing import Netlist
 
-__all__ = ["Annealer"]
+__all__ = ["XOR_COST", "Annealer"]
 
 XOR_COST = 2.5
+"""In AND gates. It is one gate here and three in an AIG, so it never replaces two ANDs, and always three."""
 # Steps between looks at the clock: some hundredths of a second.
 _SLICE, _FEWEST_SLICES = 1 << 24, 16
-PARAMS = [20, 2, 40, 300, 30, 70, 65, 3, 20]
 
 
 class Annealer:
-    """A netlist under annealing. `batch` has a row of words for each input, of which the first `kept_words` stay."""
+    """A netlist under annealing. `batch` has a row of words for each input, of which the first `kept_words` stay.
+
+    If it `is_whole`, it holds every input, and no move needs a proof.
+    """
 
     def __init__(
         self,
@@ -62,8 +65,6 @@ class Annealer:
             np.zeros((SOLVER_ROWS, len(self._gates)), np.int64),
             np.empty(8 * len(self._gates) + (1 << 15), np.int64),
         )
-        self.P = np.zeros(20, np.int64)
-        self.P[: len(PARAMS)] = PARAMS
 
     @property
     def cost(self) -> float:
@@ -79,14 +80,25 @@ class Annealer:
         self._table[network.FOCUS, : len(weights)] = weights
 
     def cool(self, work: int, temperature: float, unproved: Sequence[Signal] = (FALSE,)) -> None:
-        """Take about `work` steps, as the temperature falls to 0. Only where `where` is true are moves proved."""
+        """Take about `work` steps, as the temperature falls.
+
+        The outputs stay as they are, except where all of `unproved` are true. There a gain need only keep the batch.
+        """
         start, slices = int(self._counts[network.WORK]), max(work // _SLICE, _FEWEST_SLICES)
         for done in range(1, slices + 1):
             self._ledger.check_deadline()
             left = 1 - done / slices
+            # The last tenth is cold, to take back the moves that led nowhere.
             heat = network.AND_COST * temperature * (0.5 + 0.5 * left) * (left > 0.1)
             state = self._gates, self._table, self._counts, self._outputs, self._values
-            walk(*state, *self._scratch, start + work * done // slices, heat, np.array(unproved, np.int64), -1 if self._is_whole else self._kept_words, self.P)
+            walk(
+                *state,
+                *self._scratch,
+                start + work * done // slices,
+                heat,
+                np.array(unproved, np.int64),
+                -1 if self._is_whole else self._kept_words,
+            )
 
     def netlist(self) -> Netlist:
         """As it now stands."""

@@ -37,7 +37,11 @@ def justify(gates: Integers, counts: Integers, solver: Integers, clauses: Intege
     level = head = frontier = 0
     bump, literal, reason = 256, goal, 0
     while True:
-        value[literal >> 1], solver[_LEVEL, literal >> 1], solver[_REASON, literal >> 1] = 2 - (literal & 1), level, reason
+        value[literal >> 1], solver[_LEVEL, literal >> 1], solver[_REASON, literal >> 1] = (
+            2 - (literal & 1),
+            level,
+            reason,
+        )
         trail[own[_TRAILS]], conflict = literal, 0
         own[_TRAILS] += 1
         while head < own[_TRAILS] and not conflict:

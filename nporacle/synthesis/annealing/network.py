@@ -17,12 +17,15 @@ USES, PINS, FLAGS, SEEDS, BANNED, FOCUS = range(6)
 ORDER, FREE, CONE, DIVISORS, NEIGHBOURS, STACK = range(6, 12)
 ROWS = 12
 # Places in `counts`: the first gate's slot, lengths of lists, the circuit's cost, and the state of the walk.
-FIRST, INPUTS, LIVE, SPARE, CONES, DIVISOR_COUNT, NEIGHBOUR_COUNT, COST, XOR_COST, WORK, RANDOM, REFUTED, SPREAD, BIAS = range(14)
-COUNTS = 14
+# SPREAD falls as uses gather on fewer gates, which is a step towards freeing the others.
+FIRST, INPUTS, LIVE, SPARE, CONES, DIVISOR_COUNT, NEIGHBOUR_COUNT, COST, XOR_COST, WORK, RANDOM, REFUTED, SPREAD = (
+    range(13)
+)
+COUNTS = 13
 
 AND_COST = 64
 FED, NEAR = 1, 2
-_NEIGHBOURS = 20
+_NEIGHBOURS, _SPREAD_COST = 20, 56
 
 
 @kernel
@@ -94,7 +97,7 @@ def find_cares(gates: Integers, table: Integers, counts: Integers, values: Integ
 
 @kernel
 def _spread(uses: int) -> int:
-    return 64 - 64 // uses if uses else 0
+    return _SPREAD_COST - _SPREAD_COST // uses if uses else 0
 
 
 @kernel

@@ -25,6 +25,8 @@ _WORDS, _PARTS, _SIZES, _TOTALS, _STEPS, _HASHES = 0, 2, 4, 6, 7, 8
 ROOM_ROWS = 9
 _FILTERS, _HASHED_WORDS, _MOST_PAIRS = 3, 3, 256
 _OR, _XOR = 0, 1
+# Of eight links, how many try a neighbour although a divisor alone would do.
+_WITH_NEIGHBOUR = 3
 
 
 @kernel
@@ -37,12 +39,11 @@ def propose(
     room: Integers,
     budget: int,
     detours: int,
-    P: Integers,
 ) -> tuple[int, int]:
     """A signal that is true on `sets[0]` and false on `sets[1]`, or -1, and the number of its gates.
 
-    It is a chain of ORs and XORs, each with a divisor or an AND of two, and has at least `detours` links. Its gates take
-    the last slots of FREE, and cost at most `budget`. A slot is BANNED if its entry there is `counts[WORK]`.
+    It is a chain of ORs and XORs, each with a divisor or an AND of two, and has at least `detours` links. Its gates
+    take the last slots of FREE, and cost at most `budget`. A slot is BANNED if its entry there is `counts[WORK]`.
     """
     ban, steps, words = counts[WORK], room[_STEPS], values.shape[1]
     links = added = 0
@@ -70,7 +71,11 @@ def propose(
             choice, kind = random_bits(counts) % 8, _OR
             neighbour = table[NEIGHBOURS, 1 + random_bits(counts) % max(counts[NEIGHBOUR_COUNT] - 1, 1)]
             part, side = _some_part(counts, room, links < detours)
-            if (part < 0 or choice < P[7]) and table[BANNED, neighbour] != ban and counts[NEIGHBOUR_COUNT] > 1:
+            if (
+                (part < 0 or choice < _WITH_NEIGHBOUR)
+                and table[BANNED, neighbour] != ban
+                and counts[NEIGHBOUR_COUNT] > 1
+            ):
                 if choice & 1 and budget >= counts[XOR_COST] + AND_COST:
                     kind, part = _XOR, 2 * neighbour
                 elif budget >= 3 * AND_COST:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from nporacle.runtime.kernels import kernel
-from nporacle.synthesis.annealing.justification import IMPOSSIBLE, POSSIBLE, VALUE, justify
+from nporacle.synthesis.annealing.justification import IMPOSSIBLE, POSSIBLE, UNKNOWN, VALUE, justify
 from nporacle.synthesis.annealing.network import (
     AND_COST,
     BANNED,
@@ -13,7 +13,6 @@ from nporacle.synthesis.annealing.network import (
     CONES,
     COST,
     FED,
-    FIRST,
     FLAGS,
     FOCUS,
     FREE,
@@ -21,14 +20,12 @@ from nporacle.synthesis.annealing.network import (
     LIVE,
     ORDER,
     PINS,
-    RANDOM,
     REFUTED,
     SPARE,
     SPREAD,
     STACK,
     USES,
     WORK,
-    XOR_COST,
     Integers,
     evaluate,
     find_cares,
@@ -41,8 +38,15 @@ from nporacle.synthesis.annealing.proposals import MOST_GATES, propose
 
 MITER_GATES = 8
 """For each slot, the most that a proof adds."""
-# Steps charged for a visit, beside those that grow with the circuit.
-_VISIT = 150
+# Proposals in a visit, and the steps charged for each beside those that grow with the circuit.
+_PROPOSALS, _PROPOSAL_STEPS = 2, 150
+# In percent: visits that look at all signals, proposals that may read no gate which the move would free, and proposals
+# with cost to spare that add a needless link. Such a link may make others needless.
+_EVERYWHERE, _AFRESH, _DETOUR = 15, 65, 40
+# What a proposal may cost beyond the slack, since a fall in spread can make up for it.
+_LEEWAY = 20
+# Conflicts for the proof of a gain, and of another move.
+_GAIN_CONFLICTS, _OTHER_CONFLICTS = 1500, 60
 
 
 @kernel
@@ -60,57 +64,45 @@ def walk(
     temperature: float,
     unproved: Integers,
     kept_words: int,
-    P: Integers,
 ) -> None:
-    """Move until `counts[WORK]` is `work`. The outputs keep their values on the batch, and wherever `where` is true.
+    """Move until `counts[WORK]` is `work`. `Annealer.cool` says what is kept.
 
-    Inputs that refute a move take turns in the words after `kept_words`.
+    Inputs that refute a move take turns in the words after `kept_words`. If that is -1, nothing is proved.
     """
     while counts[WORK] < work and counts[LIVE] > counts[INPUTS]:
         slot = table[ORDER, counts[INPUTS] + random_bits(counts) % (counts[LIVE] - counts[INPUTS])]
         counts[WORK] += 2
         if random_bits(counts) % 64 >= table[FOCUS, slot]:
             continue
-        survey(gates, table, counts, slot, np.int64(random_bits(counts) % 100 < P[0]))
+        survey(gates, table, counts, slot, np.int64(random_bits(counts) % 100 < _EVERYWHERE))
         find_cares(gates, table, counts, values, sets[4:])
-        P[10] += 1
-        for _ in range(P[1]):
-            counts[WORK] += _VISIT
-            slack = int(-temperature * math.log((random_bits(counts) + 1) / (1 << 31))) * (counts[SPARE] > 4 * MOST_GATES)
-            uses, cost, choice = table[USES, slot], counts[COST], random_bits(counts) % 100
-            spread, is_whole = counts[SPREAD], random_bits(counts) % 100 < P[6]
-            freed = recount(gates, table, counts, slot, -uses)
-            budget, detours = cost - counts[COST] + slack + P[8], np.int64(slack >= AND_COST and choice < P[2])
-            # Something that the gate now reads is banned, or it would be found again.
-            for index in range(freed * is_whole):
-                table[BANNED, table[STACK, index]] = counts[WORK]
-            if not detours and (freed == 1 or not is_whole):
-                table[BANNED, gates[slot, random_bits(counts) & 1] >> 1] = counts[WORK]
-            recount(gates, table, counts, slot, uses)
-            for word in range(values.shape[1]):
-                sets[0, word], sets[1, word] = sets[4, word], sets[5, word]
-            new, added = propose(gates, table, counts, values, sets, room, budget, detours, P)
+        for _ in range(_PROPOSALS):
+            has_room, uses = counts[SPARE] > 4 * MOST_GATES, table[USES, slot]
+            slack = int(-temperature * math.log((random_bits(counts) + 1) / (1 << 31))) * has_room
+            cost, energy = counts[COST], counts[COST] + counts[SPREAD]
+            detours = np.int64(slack >= AND_COST and random_bits(counts) % 100 < _DETOUR)
+            budget = _prepare(gates, table, counts, sets, detours) + slack + _LEEWAY
+            new, added = propose(gates, table, counts, values, sets, room, budget, detours)
             if new < 0:
                 continue
             recount(gates, table, counts, new >> 1, uses)
             recount(gates, table, counts, slot, -uses)
-            verdict, differs = -1, 0
-            if counts[COST] + (counts[SPREAD] - spread) * P[5] // 100 <= cost + slack:
+            verdict, differs = UNKNOWN, 0
+            if counts[COST] + counts[SPREAD] <= energy + slack and counts[SPARE] - added > MOST_GATES:
                 for index in range(counts[SPARE] - added, counts[SPARE]):
                     own = table[FREE, index]
                     evaluate(gates, values, own, gates[own, 0] >> 1, gates[own, 1] >> 1, own)
                 for word in range(values.shape[1]):
                     differs |= values[slot, word] ^ values[new >> 1, word] ^ -(new & 1)
                 verdict = IMPOSSIBLE
-            if verdict == IMPOSSIBLE and kept_words >= 0:
-                goal, exempt = _miter(gates, table, counts, room, new, differs != 0), np.int64(counts[COST] < cost)
-                for literal in unproved:
-                    exempt = _gate(gates, room[2], exempt, literal, 0)
-                goal = _gate(gates, room[2], goal, exempt ^ 1, 0)
-                before = counts[WORK]
-                verdict = justify(gates, counts, solver, clauses, goal, P[3] if counts[COST] < cost else P[4])
-                P[11 + verdict] += 1
-                P[14 + verdict] += counts[WORK] - before
+                if kept_words >= 0:
+                    goal, exempt = _miter(gates, table, counts, room, new, differs != 0), np.int64(counts[COST] < cost)
+                    for literal in unproved:
+                        exempt = _gate(gates, room[2], exempt, literal, 0)
+                    conflicts = _GAIN_CONFLICTS if counts[COST] < cost else _OTHER_CONFLICTS
+                    verdict = justify(
+                        gates, counts, solver, clauses, _gate(gates, room[2], goal, exempt ^ 1, 0), conflicts
+                    )
             if verdict == IMPOSSIBLE:
                 substitute(gates, table, counts, outputs, new, added)
                 for index in range(1, counts[CONES] * (differs != 0)):
@@ -126,16 +118,35 @@ def walk(
 
 
 @kernel
-def _miter(
-    gates: Integers, table: Integers, counts: Integers, room: Integers, new: int, is_masked: bool
-) -> int:
+def _prepare(gates: Integers, table: Integers, counts: Integers, sets: Integers, detours: int) -> int:
+    """Renew the sets, and ban something that the gate now reads, lest it be found again. Returns what it would free."""
+    slot, cost, is_afresh = table[CONE, 0], counts[COST], random_bits(counts) % 100 < _AFRESH
+    uses = table[USES, slot]
+    counts[WORK] += _PROPOSAL_STEPS
+    freed = recount(gates, table, counts, slot, -uses)
+    gain = cost - counts[COST]
+    for index in range(freed * is_afresh):
+        table[BANNED, table[STACK, index]] = counts[WORK]
+    if not detours and (freed == 1 or not is_afresh):
+        table[BANNED, gates[slot, random_bits(counts) & 1] >> 1] = counts[WORK]
+    recount(gates, table, counts, slot, uses)
+    for word in range(sets.shape[1]):
+        sets[0, word], sets[1, word] = sets[4, word], sets[5, word]
+    return gain
+
+
+@kernel
+def _miter(gates: Integers, table: Integers, counts: Integers, room: Integers, new: int, is_masked: bool) -> int:
     """A signal that is true where `new` differs from the surveyed slot and, if `is_masked`, an output shows it."""
     slot, changes, shown, top = table[CONE, 0], room[0], room[1], room[2]
     top[0], changes[slot], shown[slot] = table.shape[1], 1, not is_masked
     for index in range(1, counts[CONES] * is_masked):
         own = table[CONE, index]
         a, b = gates[own, 0], gates[own, 1]
-        change_a, change_b = changes[a >> 1] * (table[FLAGS, a >> 1] & FED), changes[b >> 1] * (table[FLAGS, b >> 1] & FED)
+        change_a, change_b = (
+            changes[a >> 1] * (table[FLAGS, a >> 1] & FED),
+            changes[b >> 1] * (table[FLAGS, b >> 1] & FED),
+        )
         if gates[own, 2]:
             changes[own] = _gate(gates, top, change_a, change_b, 1)
         elif change_a and change_b:
@@ -179,7 +190,10 @@ def _remember(
             values[own, word] = values[own, word] & ~bit | bit * (model[own] - 1)
     for index in range(counts[INPUTS], counts[LIVE]):
         own = table[ORDER, index]
-        x, y = values[gates[own, 0] >> 1, word] ^ -(gates[own, 0] & 1), values[gates[own, 1] >> 1, word] ^ -(gates[own, 1] & 1)
+        x, y = (
+            values[gates[own, 0] >> 1, word] ^ -(gates[own, 0] & 1),
+            values[gates[own, 1] >> 1, word] ^ -(gates[own, 1] & 1),
+        )
         values[own, word] = x ^ y if gates[own, 2] else x & y
     counts[REFUTED] += 1
     counts[WORK] += 3 * counts[LIVE]

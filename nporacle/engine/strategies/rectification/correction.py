@@ -26,12 +26,14 @@ _SMALL_CHANGE = 4
 _ROUND_VISITS, _LAST_VISITS, _LAST_TURNS, _TEMPERATURE = 60, 200, 4, 0.4
 # Of 64 draws, how many visit a gate that the patches have not changed.
 _COLD = 3
+_MOST_COUNTED = 40
 # Tests of a round: at least so many, and more for each gate added.
-_FEWEST_TESTS, _TESTS_PER_GATE, _MOST_TESTS = 32, 8, 384
+_FEWEST_TESTS, _TESTS_PER_GATE, _MOST_TESTS = 24, 5, 384
 # Points that are simulated to choose tests from, and to compare rivals on.
 _CANDIDATES, _COMPARED = 256, 2048
 # With fewer failing points than this, the error is rare.
 _FEW_FAILING = 16
+_DENSE = 9
 _TWINS, _WITNESSES, _MOST_WITNESSES = 8, 4, 1024
 
 
@@ -63,7 +65,18 @@ def correct(draft: Draft, region: Region, points: Bits) -> Bits | None:
 
 class _Correction:
     def __init__(self, draft: Draft, region: Region, window: Window) -> None:
-        self._draft, self._region, self._window, self._rng, self._start = draft, region, window, draft.rng, window.netlist
+        self._draft, self._region, self._window, self._rng, self._start = (
+            draft,
+            region,
+            window,
+            draft.rng,
+            window.netlist,
+        )
+        self._is_dense = (
+            len(self._start.gates) > _DENSE * (len(region.free) + 2)
+            and len(draft.region.free) == len(region.free) + len(region.flipped)
+            and len(region.flipped) < 2
+        )
         self.known = AnswerTable(len(region.background), len(window.netlist.outputs))
         # A narrow output's errors are likely the cause of a wider one's. What the circuit reads counts before the scan.
         scanned = draft.reads[:, draft.outputs][:, window.is_inside].sum(axis=0)
@@ -73,7 +86,9 @@ class _Correction:
         draft, region, trial, rounds = self._draft, self._region, self._start, 0
         while (errors := trial.simulate(points) != self._labels(points)).any():
             failing, rounds = self._rng.permutation(points[errors.any(axis=1)]), rounds + 1
-            if len(region.free) > _TINY and _is_hopeless(rounds, self._added(trial), len(failing) / len(points)):
+            if len(region.free) > _TINY and _is_hopeless(
+                rounds, self._added(trial) // (4 if self._is_dense else 1), len(failing) / len(points)
+            ):
                 raise self._hard(errors.sum(axis=0))
             if region.flipped and region.free:
                 twins = failing[:_TWINS] ^ (np.arange(points.shape[1]) == region.flipped[-1])
@@ -83,7 +98,7 @@ class _Correction:
             self._ask_around(trial, failing, rounds)
             trial, points = self._round(trial, failing)
         # What is left of a large change misleads later patches, so it gets more time while it still shrinks.
-        for _ in range(_LAST_TURNS):
+        for _ in range(_LAST_TURNS * (self._added(trial) > 2)):
             before = len(trial.gates)
             trial = self._annealed(trial, self.known.points(slice(-256, None)), [FALSE], _LAST_VISITS).netlist()
             if self._added(trial) <= _SMALL_CHANGE or len(trial.gates) >= before:
@@ -122,7 +137,11 @@ class _Correction:
         region, points, trials = self._region, self.known.points(), list[_Trial]()
         spend = self._draft.budget.spend
         rectifier = Rectifier(points, self.known.answers(), region.guard, region.is_free, spend, self._rng)
-        limit = self._draft.most_patches if len(region.free) > _TINY else len(points) * self.known.outputs
+        limit = (
+            self._draft.most_patches * (4 if self._is_dense else 1)
+            if len(region.free) > _TINY
+            else len(points) * self.known.outputs
+        )
         for start in (last, self._start):
             if (patched := rectifier.rectified(start, self._ranks, limit)) is not None:
                 # Inside the region a smaller circuit need only fit the answers, so a chance fit gives way to it.
@@ -149,7 +168,9 @@ class _Correction:
         doubts = [compared[(rival.simulate(compared) != values).any(axis=1)][: count // 4] for rival in rivals]
         is_inside = (trial.refutations != region.background)[:, region.flipped].all(axis=1)
         local = stirred(np.resize(failing, (count // 3, failing.shape[1])), region, rng)
-        return np.vstack([aimed[: count - count // 4], local, *doubts, region.project(trial.refutations[is_inside][-count:])])
+        return np.vstack(
+            [aimed[: count - count // 4], local, *doubts, region.project(trial.refutations[is_inside][-count:])]
+        )
 
     def _annealed(self, netlist: Netlist, kept: Bits, unproved: list[Signal], visits: int) -> Annealer:
         """Mostly around the gates whose function is new, and for a time that suits their number."""
@@ -160,7 +181,7 @@ class _Correction:
         is_hot[netlist.gates[is_hot[netlist.first :], :2] >> 1] = True
         annealer = Annealer(netlist, batch, draft.budget.ledger, self._rng, kept_words)
         annealer.focus(np.where(is_hot, 64, _COLD))
-        draft.budget.spend(work := annealer.work(visits * (1 + self._added(netlist))))
+        draft.budget.spend(work := annealer.work(visits * min(self._added(netlist), _MOST_COUNTED) + _ROUND_VISITS))
         annealer.cool(work, _TEMPERATURE, unproved)
         # The next annealer writes over the oldest points first.
         draft.batch = np.roll(annealer.batch()[:, kept_words:], -len(annealer.refutations()) // 64, axis=1)

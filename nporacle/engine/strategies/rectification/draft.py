@@ -17,7 +17,7 @@ _BATCH_WORDS, _RECENT = 16, 12
 _MOST_PATCHES = 60
 _POOL_PER_GATE, _SMALLEST_POOL, _LARGEST_POOL = 3, 192, 1024
 # Points at which a region is tried: at least so many, and more for each gate that it may bear on.
-FEWEST_PROBES, _PROBES_PER_GATE, _MOST_PROBES = 40, 0.8, 768
+FEWEST_PROBES, _PROBES_PER_GATE, _MOST_PROBES = 32, 0.6, 768
 # Steps for each point of the pool, and for each of its inputs and gates, when it evolves.
 _STEPS_PER_BIT = 4
 

@@ -53,7 +53,15 @@ class Growth:
         while (missed := self._settle(half, points)) is not None:
             self._settle(before, np.vstack([missed, draft.probes(before)]))
         if DEBUG:
-            print(len(draft.region.free), "in", variable, len(draft.netlist.gates), "s", round(draft.budget.spent * 3e-9, 1), flush=True)
+            print(
+                len(draft.region.free),
+                "in",
+                variable,
+                len(draft.netlist.gates),
+                "s",
+                round(draft.budget.spent * 3e-9, 1),
+                flush=True,
+            )
 
     def finish(self, samples: Bits) -> None:
         """Find the inputs that matter only rarely, and try the samples and fresh points until none is wrong."""
@@ -61,7 +69,9 @@ class Growth:
         while True:
             inside = draft.probes(draft.region)
             inside = np.resize(inside, (len(inside) + FEWEST_PROBES, inside.shape[1]))
-            if not len(failing := draft.failing(np.vstack([samples, mutated(inside, ~draft.region.is_free, draft.rng)]))):
+            if not len(
+                failing := draft.failing(np.vstack([samples, mutated(inside, ~draft.region.is_free, draft.rng)]))
+            ):
                 return
             self.refute(failing)
 
@@ -92,14 +102,20 @@ class Growth:
         """As `correct`, but a hard region is grown as a case, or else the outputs that make it hard are given up."""
         draft = self.draft
         while True:
+            start = draft.budget.spent
             try:
                 return correct(draft, region, points)
             except Hard as hard:
                 netlist, is_kept = draft.netlist, hard.args[0] < _BLAME * hard.args[0].max()
                 if DEBUG:
-                    print("  hard", region.flipped, len(region.free), {draft.outputs[o]: int(b) for o, b in enumerate(hard.args[0]) if b > 1})
+                    print(
+                        "  hard",
+                        region.flipped,
+                        len(region.free),
+                        {draft.outputs[o]: int(b) for o, b in enumerate(hard.args[0]) if b > 1},
+                    )
             rest, blamed = (netlist._replace(outputs=netlist.outputs[side]).trimmed() for side in (is_kept, ~is_kept))
-            failing, start = points[draft.errors(points)[:, ~is_kept].any(axis=1)], draft.budget.spent
+            failing = points[draft.errors(points)[:, ~is_kept].any(axis=1)]
             is_core = len(blamed.gates) >= _CORE * len(netlist.gates)
             if (is_core or len(rest.gates) < _APART_GATES) and grow_case(draft, region, points):
                 return None

@@ -36,7 +36,10 @@ def _is_erratic(flips: Scan) -> Bits:
     A data input changes the same few outputs each time. A control, even one that is seldom active, changes any.
     """
     counts = flips.changes.sum(axis=0)
-    shares, reads = counts / np.maximum(flips.changes.any(axis=2).sum(axis=0), 1)[:, None], (counts > 0).astype(np.float32)
+    shares, reads = (
+        counts / np.maximum(flips.changes.any(axis=2).sum(axis=0), 1)[:, None],
+        (counts > 0).astype(np.float32),
+    )
     entropies = (entr(shares) + entr(1 - shares)).sum(axis=1).round(6) / np.log(2)
     are_peers = 2 * reads @ reads.T >= reads.sum(axis=1, keepdims=True)
     return entropies >= np.maximum([_ERRATIC * np.median(entropies[row]) for row in are_peers], _LEAST_ENTROPY)

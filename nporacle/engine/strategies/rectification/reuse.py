@@ -62,7 +62,9 @@ def _reused(workspace: Workspace, library: Netlist, output: int, budget: Budget)
         if isinstance(answer := workspace.challenge(circuit, [output]), Accepted):
             # Where a proof is to be had, a diagram's order may yet give the teacher one.
             if answer.approximation is None or not context.teacher.is_exact:
-                yield Solved(Learned.accepted((output,), circuit, answer, details={"learner": Reuse.name}), is_rough=True)
+                yield Solved(
+                    Learned.accepted((output,), circuit, answer, details={"learner": Reuse.name}), is_rough=True
+                )
             return
         points = np.vstack([answer, points])
 

@@ -24,12 +24,14 @@ from nporacle.teachers.interface import Accepted
 __all__ = ["Rectification"]
 
 # With fewer inputs a diagram is quick, however wide.
-_FEWEST_INPUTS = 14
+_FEWEST_INPUTS = 17
 # Points of the scan: for the first growth, and for those of the outputs that it gave up.
 _FIRST_BASES, _BASES = 64, 256
 # Growths that an output may be part of.
 _ATTEMPTS = 7
 _REUSE = 1 << 16
+# A growth that is heading for more groups than this waits until diagrams have taken the easy outputs.
+_MOST_GROUPS = 10
 # The background is all zeros, where circuits tend to be simplest, unless so many times more inputs matter elsewhere.
 _MASKING, _BACKGROUNDS = 2, 4
 # A group that is polished again with the others gets this share of the effort.
@@ -52,8 +54,10 @@ class Rectification(Strategy):
 
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
         context, work = workspace.context, Budget(budget, workspace.context.ledger)
-        groups = deque([_Group(list(outputs), workspace.table.points(slice(0)))])
-        first_bases = _FIRST_BASES * (2 if context.teacher.inputs <= 64 else 1)
+        if workspace.state.get(self.name):
+            return
+        workspace.state[self.name], groups = True, deque([_Group(list(outputs), workspace.table.points(slice(0)))])
+        bases = _BASES // (1 if context.teacher.inputs <= 64 else 2)
         with suppress(OutOfBudget):
             while groups and context.teacher.inputs >= _FEWEST_INPUTS:
                 group, start = groups.popleft(), work.spent
@@ -63,7 +67,7 @@ class Rectification(Strategy):
                     group = group._replace(outputs=[one for one in group.outputs if one not in workspace.signals])
                 if not group.outputs:
                     continue
-                if (flips := scan(workspace, first_bases if group.attempts == 1 else _BASES)) is None:
+                if (flips := scan(workspace, _FIRST_BASES if group.attempts == 1 else bases)) is None:
                     return
                 if DEBUG:
                     print("GROUP", group.outputs, group.leaders)
@@ -96,7 +100,11 @@ def _grown(workspace: Workspace, growth: Growth, group: _Group, flips: Scan) -> 
     context, draft = workspace.context, growth.draft
     order = input_order(flips._replace(changes=flips.changes[:, :, group.outputs]), context.rng)
     # Outputs that the scan never saw change may share their controls with the others.
-    for variable in dict.fromkeys([*group.leaders, *(order or controls(flips))]):
+    order = list(dict.fromkeys([*group.leaders, *(order or controls(flips))]))
+    for done, variable in enumerate(order):
+        if len(growth.given_up) > 1 and len(growth.given_up) * len(order) > _MOST_GROUPS * done:
+            del workspace.state[Rectification.name]
+            raise OutOfBudget
         context.report(Progress(tuple(draft.outputs), len(draft.region.free) + 1, f"{len(draft.netlist.gates)} gates"))
         growth.let_in(variable)
     growth.finish(samples := np.vstack([flips.bases, group.failing]))
@@ -107,4 +115,6 @@ def _grown(workspace: Workspace, growth: Growth, group: _Group, flips: Scan) -> 
         growth.finish(samples)
     # Where a proof is to be had, a diagram's order may yet give the teacher one.
     if answer.approximation is None or not context.teacher.is_exact:
-        yield Solved(Learned.accepted(tuple(draft.outputs), circuit, answer), is_rough=len(draft.outputs) < len(context.outputs))
+        yield Solved(
+            Learned.accepted(tuple(draft.outputs), circuit, answer), is_rough=len(draft.outputs) < len(context.outputs)
+        )
