@@ -36,7 +36,7 @@ def default_schedule(inputs: int) -> list[Stage]:
         Stage(Diagrams(forks=False), first),
         *LATE,
         Stage(Reuse(), 1 << 16),
-        Stage(Rectification(), 1 << 23),
+        Stage(Rectification(), 1 << 22),
         Stage(Diagrams(resumes=False, reordering="linear", branching_share=0.8), 1 << 20),
         Stage(resume, 1 << 22),
         Stage(Covers(), 256),

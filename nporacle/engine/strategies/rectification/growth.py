@@ -20,6 +20,7 @@ __all__ = ["GivenUp", "Growth", "Stuck"]
 _SCANNED = 8
 # An output is given up if it has this share of the greatest blame.
 _BLAME = 0.25
+_LEAST_WASTE = 0.2
 # Outputs that need this share of the gates are the circuit's core. Others are grown apart at once, unless it is small.
 _CORE, _APART_GATES = 0.6, 150
 DEBUG = 0
@@ -121,7 +122,7 @@ class Growth:
                 return None
             # A growth that had nearly ended promises well for the next.
             inputs = max(draft.reads[:, draft.outputs].any(axis=1).sum(), len(region.free)) + 1
-            draft.budget.credit(int((start - draft.budget.spent) * (1 - len(region.free) / inputs)))
+            draft.budget.credit(int((start - draft.budget.spent) * max(1 - len(region.free) / inputs, _LEAST_WASTE)))
             if is_core and self._may_restart:
                 is_kept[:] = False
             outputs = np.array(draft.outputs)

@@ -10,12 +10,13 @@ import numpy as np
 
 from nporacle.circuits import Bits
 from nporacle.engine.sensitivity import Scan, scan, scan_at
+from nporacle.engine.strategies.decomposition import Decomposition
 from nporacle.engine.strategies.rectification.budget import Budget, OutOfBudget
 from nporacle.engine.strategies.rectification.draft import Draft
 from nporacle.engine.strategies.rectification.growth import Growth, Stuck
 from nporacle.engine.strategies.rectification.ordering import controls, input_order
 from nporacle.engine.strategies.rectification.reuse import Reuse
-from nporacle.engine.strategy import Solved, Strategy
+from nporacle.engine.strategy import Solved, Stage, Strategy
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.base import Learned, Progress
 from nporacle.synthesis.polishing import polished_netlist
@@ -29,7 +30,8 @@ _FEWEST_INPUTS = 17
 _FIRST_BASES, _BASES = 64, 256
 # Growths that an output may be part of.
 _ATTEMPTS = 7
-_REUSE = 1 << 16
+# What is tried on each of a few outputs that were given up, before they are grown again.
+_SHORTCUTS, _FEW_OUTPUTS = (Stage(Reuse(), 1 << 16), Stage(Decomposition(), 1 << 18)), 4
 # A growth that is heading for more groups than this waits until diagrams have taken the easy outputs.
 _MOST_GROUPS = 10
 # The background is all zeros, where circuits tend to be simplest, unless so many times more inputs matter elsewhere.
@@ -63,7 +65,9 @@ class Rectification(Strategy):
                 group, start = groups.popleft(), work.spent
                 if group.attempts > 1:
                     workspace.keep(group.failing[:_BACKGROUNDS])
-                    yield from Reuse().run(workspace, group.outputs, _REUSE)
+                    for output in group.outputs if len(group.outputs) <= _FEW_OUTPUTS else ():
+                        for strategy, allowance in _SHORTCUTS:
+                            yield from strategy.run(workspace, [output] * (output not in workspace.signals), allowance)
                     group = group._replace(outputs=[one for one in group.outputs if one not in workspace.signals])
                 if not group.outputs:
                     continue
