@@ -1,14 +1,25 @@
+from itertools import chain
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nporacle as npo
-from nporacle.circuits import Circuit
+from nporacle.circuits import Circuit, all_points, random_points
 from nporacle.circuits.arithmetic import add
+from nporacle.engine.sensitivity import scan_at
+from nporacle.engine.strategies import decomposition
+from nporacle.engine.strategies.decomposition import Decomposition
 from nporacle.engine.strategies.diagram import Diagrams
 from nporacle.engine.strategies.parities import Parities
-from nporacle.engine.strategies.rectification import Rectification
+from nporacle.engine.strategies.rectification.budget import Budget
+from nporacle.engine.strategies.rectification.draft import Draft
+from nporacle.engine.strategies.rectification.growth import Growth
+from nporacle.engine.strategies.rectification.reuse import Reuse
+from nporacle.engine.strategies.rectification.strategy import Rectification
+from nporacle.ledger import Ledger
 from tests.engine.targets import agree, decoder, multiplier, shuffled, winners
 from tests.support import random_circuit
 
@@ -54,6 +65,71 @@ def test_rectification_proves_any_small_circuit(seed):
     result = npo.learn(target, seed=seed, schedule=[(Rectification(), 1 << 20)])
     assert result.status == "proved"
     assert agree(result.circuit, target)
+
+
+def test_a_control_that_opens_a_whole_adder_is_grown_as_a_case():
+    target = Circuit(21)
+    a, b, select = target.inputs[:10], target.inputs[10:20], target.inputs[20]
+    target.add_outputs(target.mux(select, x, y) for x, y in zip(add(target, [a, b]), a, strict=False))
+    points, rng = random_points(np.random.default_rng(0), 64, 21), np.random.default_rng(0)
+    reads, zeros = scan_at(points, target.simulate).changes.any(axis=0), np.zeros(21, np.bool_)
+    draft = Draft(target.simulate, list(range(10)), reads, zeros, Budget(1 << 20, Ledger()), rng)
+    growth = Growth(draft, may_restart=False)
+    for variable in [*chain.from_iterable(zip(range(10), range(10, 20), strict=True)), 20]:
+        growth.let_in(variable)
+    growth.finish(points)
+    assert (growth.given_up, agree(draft.netlist.circuit(), target)) == ([], True)
+    assert len(draft.netlist.gates) <= 1.25 * target.gates
+
+
+def test_a_hard_output_is_given_up_and_the_rest_are_kept():
+    target = adder_behind_multiplexers(6)
+    target.add_output(target.include(multiplier(10), target.inputs)[10])
+    result = npo.learn(target, schedule=[(Rectification(), 1 << 19)])
+    assert [output.status for output in result.outputs] == ["proved"] * 7 + ["budget"]
+
+
+def test_flags_are_found_over_the_signals_of_a_formula():
+    target = multiplier(10)
+    product = list(target.outputs)
+    flags = target.mux(product[9], product[12], product[7]), target.parity(product[5:14]), target.any_(product[4:16])
+    target.add_outputs(flags)
+
+    class Product(npo.Strategy):
+        def run(self, workspace, outputs, budget):
+            circuit = target.cone(range(20))
+            yield npo.Solved(npo.Learned.accepted(tuple(range(20)), circuit, workspace.challenge(circuit, range(20))))
+
+    result = npo.learn(target, schedule=[(Product(), 0), (Reuse(), 1 << 16)])
+    assert [(output.status, output.details["learner"]) for output in result.outputs[20:]] == [("proved", "reuse")] * 3
+    assert result.queries.np > 0
+    assert result.queries.membership < 5000
+    assert agree(result.circuit, target)
+
+
+@pytest.mark.parametrize("is_negated", [False, True])
+def test_a_wide_match_behind_multiplexers_is_decomposed(is_negated):
+    target = Circuit(75)
+    tag, first, second = (target.inputs[24 * k : 24 * k + 24] for k in range(3))
+    *selects, enable = target.inputs[72:]
+    chosen = [target.mux(selects[bit < 12], x, y ^ 1) for bit, (x, y) in enumerate(zip(first, second, strict=True))]
+    target.add_output(target.all_([enable, *map(target.xor, tag, chosen)]) ^ is_negated)
+    result = npo.learn(shuffled(target), schedule=[(Decomposition(), 1 << 18)])
+    assert result.status == "proved"
+    assert result.circuit.gates <= 1.25 * target.gates
+    assert result.queries.membership < 10_000
+
+
+@given(st.integers(0, 2**32))
+@settings(max_examples=10)
+def test_decomposition_joins_inputs_that_matter_only_together(seed):
+    rng, target = np.random.default_rng(seed), Circuit(17)
+    parts = [target.include(random_circuit(rng, 3, 5), target.inputs[k : k + 3])[0] for k in (11, 14)]
+    pairs = map(target.xor, target.inputs[:10:2], target.inputs[1:10:2])
+    target.add_output(target.all_([*pairs, target.inputs[10], *(target.or_(part, target.inputs[0]) for part in parts)]))
+    with patch.multiple(decomposition, _SAMPLES=1, _FEWEST_SENSITIVE=4):
+        result = npo.learn(target, seed=seed, schedule=[(Decomposition(), 1 << 18), (Diagrams(), 1 << 20)])
+    assert (result.circuit.simulate(all_points(17)) == target.simulate(all_points(17))).all()
 
 
 def test_very_many_small_outputs_are_learned_together():

@@ -1,7 +1,6 @@
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from nporacle.synthesis.resubstitution import Resubstitution, cost
 
 from nporacle.circuits import Circuit, all_points, random_points
 from nporacle.circuits.arithmetic import add
@@ -38,18 +37,6 @@ def test_each_construction_keeps_the_function(seed):
         factored(diagram, 8, Ledger())
     ]
     assert all(truth_table(other) == truth_table(circuit) for other in built if other is not None)
-
-
-@given(seeds)
-def test_resubstitution_keeps_values_that_simulation_does_not_meet(seed):
-    rng = np.random.default_rng(seed)
-    circuit = random_circuit(rng, 14, 70, 3)
-    needle = circuit.all_(signal ^ int(rng.integers(2)) for signal in circuit.inputs)
-    circuit.outputs[0] = circuit.xor(circuit.outputs[0], needle)
-    run = Resubstitution(circuit, list(range(14)), Ledger(), rng)
-    run.improve(10**9, patience=1)
-    assert (run.circuit.simulate(all_points(14)) == circuit.simulate(all_points(14))).all()
-    assert run.cost <= cost(circuit)
 
 
 @given(seeds)

@@ -20,13 +20,16 @@ _BISECTED = 16
 _MOST_GATES, _MOST_SHARE, _CASE_STEPS = 120, 0.25, 1_200_000_000
 
 
-def grow_case(draft: Draft, region: Region, points: Bits) -> bool:
-    """Whether it has made the circuit right in the region, in which some of these points fail."""
-    gates = int(len(draft.netlist.gates) * (1 + _MOST_SHARE)) + _MOST_GATES
-    return _grow(draft, region, points, gates, draft.budget.spent + _CASE_STEPS)
+def grow_case(draft: Draft, region: Region, points: Bits, patience: float) -> bool:
+    """Whether it has made the circuit right in the region, in which some of these points fail.
+
+    Its limits are multiplied by `patience`.
+    """
+    gates = len(draft.netlist.gates) + patience * (_MOST_GATES + _MOST_SHARE * len(draft.netlist.gates))
+    return _grow(draft, region, points, gates, draft.budget.spent + patience * _CASE_STEPS)
 
 
-def _grow(draft: Draft, region: Region, points: Bits, most_gates: int, most_steps: int) -> bool:
+def _grow(draft: Draft, region: Region, points: Bits, most_gates: float, most_steps: float) -> bool:
     """Slice by slice, the earliest wrong one first. A hard slice is a case within the case."""
     seeds, missed = draft.failing(points)[:_BISECTED], None
     region = _reordered(draft, region, np.vstack([seeds, points[:FEWEST_PROBES]]))

@@ -66,7 +66,7 @@ class Draft:
         self.pool = self.pool ^ np.outer(self.rng.random(len(self.pool)) < 0.5, np.arange(len(self.batch)) == variable)
 
     def probes(self, region: Region) -> Bits:
-        """Fresh tests: most aimed at the outputs that the flipped inputs are known to reach, and some near the corner."""
+        """Fresh tests: most aimed at the outputs that the flipped inputs reach, and some near the corner."""
         rng, netlist = self.rng, self.netlist
         size = int(np.clip(_POOL_PER_GATE * len(netlist.gates), _SMALLEST_POOL, _LARGEST_POOL))
         self.budget.spend(_STEPS_PER_BIT * size * (len(self.batch) + len(netlist.gates) // 8))

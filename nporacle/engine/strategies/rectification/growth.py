@@ -20,7 +20,7 @@ __all__ = ["GivenUp", "Growth", "Stuck"]
 _SCANNED = 8
 # An output is given up if it has this share of the greatest blame.
 _BLAME = 0.25
-_LEAST_WASTE = 0.2
+_LEAST_WASTE, _LATE_PATIENCE = 0.1, 3
 # Outputs that need this share of the gates are the circuit's core. Others are grown apart at once, unless it is small.
 _CORE, _APART_GATES = 0.6, 150
 DEBUG = 0
@@ -118,11 +118,12 @@ class Growth:
             rest, blamed = (netlist._replace(outputs=netlist.outputs[side]).trimmed() for side in (is_kept, ~is_kept))
             failing = points[draft.errors(points)[:, ~is_kept].any(axis=1)]
             is_core = len(blamed.gates) >= _CORE * len(netlist.gates)
-            if (is_core or len(rest.gates) < _APART_GATES) and grow_case(draft, region, points):
+            done = len(draft.region.free) / max(draft.reads[:, draft.outputs].any(axis=1).sum(), len(draft.region.free))
+            # A growth that has nearly ended has much to lose, and promises well for the next.
+            patience = 1 + _LATE_PATIENCE * is_core * done**2
+            if (is_core or len(rest.gates) < _APART_GATES) and grow_case(draft, region, points, patience):
                 return None
-            # A growth that had nearly ended promises well for the next.
-            inputs = max(draft.reads[:, draft.outputs].any(axis=1).sum(), len(region.free)) + 1
-            draft.budget.credit(int((start - draft.budget.spent) * max(1 - len(region.free) / inputs, _LEAST_WASTE)))
+            draft.budget.credit(int((start - draft.budget.spent) * max(1 - done, _LEAST_WASTE)))
             if is_core and self._may_restart:
                 is_kept[:] = False
             outputs = np.array(draft.outputs)
