@@ -1,6 +1,6 @@
 """What flipping each input does at some random points. Strategies share one such scan."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,14 @@ class Scan(NamedTuple):
     bases: Bits
     changes: Bits
     """Indexed by base, flipped input and output."""
+
+    def reads(self) -> Bits:
+        """For each input and output, whether the one has been seen to change the other."""
+        return self.changes.sum(axis=0) > 0
+
+    def of(self, outputs: Sequence[int]) -> "Scan":
+        """Of these outputs alone."""
+        return Scan(self.bases, self.changes[:, :, outputs])
 
     def most_sensitive_base(self) -> Bits:
         """The first at which flips change the most outputs in all."""

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from nporacle.circuits import Bits
 from nporacle.circuits.simulation import unpack
 from nporacle.synthesis.conditions import FAILING_WORDS, MOST_LITERALS, separate
+from nporacle.synthesis.netlist import Netlist, signed_words
 from nporacle.synthesis.patching import Patch
-from nporacle.synthesis.tracing import Netlist, signed_words
 
 __all__ = ["folding_patch"]
 

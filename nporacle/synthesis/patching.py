@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from nporacle.circuits import TRUE, Bits, Signal
 from nporacle.runtime.kernels import kernel
 from nporacle.synthesis.conditions import FAILING_WORDS, MOST_LITERALS, parity, separate
-from nporacle.synthesis.tracing import Netlist, flip, popcount
+from nporacle.synthesis.netlist import Netlist
+from nporacle.synthesis.tracing import flip, popcount
 
 __all__ = ["Patch", "best_patch", "patched"]
 

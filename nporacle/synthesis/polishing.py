@@ -5,7 +5,7 @@ import numpy as np
 from nporacle.circuits import Circuit, Node, all_points
 from nporacle.ledger import Ledger
 from nporacle.synthesis.annealing.annealer import XOR_COST, Annealer
-from nporacle.synthesis.tracing import Netlist, signed_words
+from nporacle.synthesis.netlist import Netlist, signed_words
 
 __all__ = ["cost", "polished", "polished_netlist"]
 
@@ -14,7 +14,6 @@ _TABULATED_INPUTS = 11
 _FEWEST_WORDS, _MOST_WORDS, _GATES_PER_WORD = 8, 48, 16
 # A turn at full effort visits each gate so often, within about a second of steps. One that gains little is the last.
 _VISITS, _MOST_WORK, _TURNS, _GAIN = 100, 300_000_000, 5, 0.03
-_TEMPERATURE = 0.4
 
 
 def cost(circuit: Circuit) -> float:
@@ -24,13 +23,15 @@ def cost(circuit: Circuit) -> float:
 
 def polished(circuit: Circuit, ledger: Ledger, rng: np.random.Generator, effort: float = 1) -> Circuit:
     """An equal circuit that costs no more."""
-    return min(circuit, polished_netlist(Netlist.of(circuit), ledger, rng, effort).circuit(), key=cost)
+    return min(circuit, polished_netlist(Netlist.of(circuit), ledger, rng, effort)[0].circuit(), key=cost)
 
 
-def polished_netlist(netlist: Netlist, ledger: Ledger, rng: np.random.Generator, effort: float = 1) -> Netlist:
-    """An equal netlist."""
+def polished_netlist(
+    netlist: Netlist, ledger: Ledger, rng: np.random.Generator, effort: float = 1
+) -> tuple[Netlist, int]:
+    """An equal netlist, and the steps taken."""
     if len(netlist.gates) < 2:
-        return netlist
+        return netlist, 0
     support = np.flatnonzero(netlist.under(netlist.outputs)[1 : netlist.first])
     is_tabulated = len(support) <= _TABULATED_INPUTS
     if is_tabulated:
@@ -41,7 +42,7 @@ def polished_netlist(netlist: Netlist, ledger: Ledger, rng: np.random.Generator,
     annealer = Annealer(netlist.narrowed(support), words, ledger, rng, is_whole=is_tabulated)
     for _ in range(_TURNS):
         before, work = annealer.cost, min(annealer.work(_VISITS * len(netlist.gates)), _MOST_WORK)
-        annealer.cool(int(effort * work), _TEMPERATURE)
+        annealer.cool(int(effort * work))
         if annealer.cost > (1 - _GAIN) * before:
             break
-    return annealer.netlist().widened(support, netlist.first - 1)
+    return annealer.netlist().widened(support, netlist.first - 1), annealer.steps

@@ -9,8 +9,8 @@ from nporacle.circuits import Bits, Signal
 from nporacle.circuits.simulation import unpack
 from nporacle.synthesis.conditions import FAILING_WORDS
 from nporacle.synthesis.folding import folding_patch
+from nporacle.synthesis.netlist import Netlist, signed_words
 from nporacle.synthesis.patching import Patch, best_patch, patched
-from nporacle.synthesis.tracing import Netlist, signed_words
 
 __all__ = ["Rectifier"]
 

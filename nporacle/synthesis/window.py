@@ -3,7 +3,7 @@
 import numpy as np
 
 from nporacle.circuits import Bits
-from nporacle.synthesis.tracing import Netlist
+from nporacle.synthesis.netlist import Netlist
 
 __all__ = ["Window"]
 

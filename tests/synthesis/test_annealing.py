@@ -9,8 +9,8 @@ from nporacle.ledger import BudgetSpent, Ledger
 from nporacle.synthesis.annealing import network
 from nporacle.synthesis.annealing.annealer import Annealer
 from nporacle.synthesis.annealing.justification import IMPOSSIBLE, POSSIBLE, SOLVER_ROWS, UNKNOWN, VALUE, justify
+from nporacle.synthesis.netlist import Netlist, signed_words
 from nporacle.synthesis.polishing import cost, polished
-from nporacle.synthesis.tracing import Netlist, signed_words
 from tests.engine.targets import multiplier
 from tests.support import random_circuit
 
@@ -71,7 +71,7 @@ def test_unproved_moves_keep_the_batch_and_all_outside_their_cube(seed):
     rng, points = np.random.default_rng(seed), all_points(10)
     circuit, kept = random_circuit(rng, 10, 80, 3), rng.integers(len(points), size=64)
     annealer = Annealer(Netlist.of(circuit), signed_words(points[np.tile(kept, 3)]), Ledger(), rng, kept_words=1)
-    annealer.cool(3_000_000, 0.5, unproved=[circuit.inputs[0], circuit.inputs[1] ^ 1])
+    annealer.cool(3_000_000, unproved=[circuit.inputs[0], circuit.inputs[1] ^ 1])
     differs = (annealer.netlist().simulate(points) != table_of(circuit)).any(axis=1)
     assert not differs[kept].any()
     assert not differs[~points[:, 0] | points[:, 1]].any()

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from nporacle.circuits import FALSE, Circuit, all_points, random_points
 from nporacle.circuits.arithmetic import add
 from nporacle.ledger import Ledger
+from nporacle.synthesis.netlist import Netlist
 from nporacle.synthesis.polishing import polished_netlist
 from nporacle.synthesis.rectifying import Rectifier
-from nporacle.synthesis.tracing import Netlist
 from nporacle.synthesis.window import Window
 from tests.engine.targets import decoder
 from tests.support import random_circuit
@@ -55,6 +55,6 @@ def test_a_window_can_be_changed_and_closed(seed):
     whole, chosen = Netlist.of(random_circuit(rng, 10, 50, 8)), np.arange(8) == 0
     window, expected = Window(whole, chosen, rng.random(10) < 0.3), whole.simulate(points)
     assert (window.labels(points, expected) == window.netlist.simulate(points)).all()
-    changed = polished_netlist(window.netlist, Ledger(), rng)
+    changed = polished_netlist(window.netlist, Ledger(), rng)[0]
     changed = changed._replace(outputs=changed.outputs ^ (np.arange(len(changed.outputs)) == 0))
     assert (window.closed(changed).simulate(points) == expected ^ chosen).all()

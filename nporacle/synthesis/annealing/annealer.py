@@ -16,12 +16,14 @@ from nporacle.synthesis.annealing.justification import SOLVER_ROWS
 from nporacle.synthesis.annealing.network import Integers
 from nporacle.synthesis.annealing.proposals import MOST_GATES, ROOM_ROWS
 from nporacle.synthesis.annealing.walk import MITER_GATES, walk
-from nporacle.synthesis.tracing import Netlist
+from nporacle.synthesis.netlist import Netlist
 
 __all__ = ["XOR_COST", "Annealer"]
 
 XOR_COST = 2.5
 """In AND gates. It is one gate here and three in an AIG, so it never replaces two ANDs, and always three."""
+# At first. A move may cost this many AND gates in the mean.
+_TEMPERATURE = 0.4
 # Steps between looks at the clock: some hundredths of a second.
 _SLICE, _FEWEST_SLICES = 1 << 24, 16
 
@@ -71,6 +73,11 @@ class Annealer:
         """In AND gates."""
         return int(self._counts[network.COST]) / network.AND_COST
 
+    @property
+    def steps(self) -> int:
+        """Taken so far."""
+        return int(self._counts[network.WORK])
+
     def work(self, visits: int) -> int:
         """About the steps that so many visits take."""
         return visits * (1000 + 6 * int(self._counts[network.LIVE]))
@@ -79,17 +86,17 @@ class Annealer:
         """Before any move: how often, in 64, each slot of the trimmed netlist and what replaces it is visited."""
         self._table[network.FOCUS, : len(weights)] = weights
 
-    def cool(self, work: int, temperature: float, unproved: Sequence[Signal] = (FALSE,)) -> None:
+    def cool(self, work: int, unproved: Sequence[Signal] = (FALSE,)) -> None:
         """Take about `work` steps, as the temperature falls.
 
         The outputs stay as they are, except where all of `unproved` are true. There a gain need only keep the batch.
         """
-        start, slices = int(self._counts[network.WORK]), max(work // _SLICE, _FEWEST_SLICES)
+        start, slices = self.steps, max(work // _SLICE, _FEWEST_SLICES)
         for done in range(1, slices + 1):
             self._ledger.check_deadline()
             left = 1 - done / slices
             # The last tenth is cold, to take back the moves that led nowhere.
-            heat = network.AND_COST * temperature * (0.5 + 0.5 * left) * (left > 0.1)
+            heat = network.AND_COST * _TEMPERATURE * (0.5 + 0.5 * left) * (left > 0.1)
             state = self._gates, self._table, self._counts, self._outputs, self._values
             walk(
                 *state,

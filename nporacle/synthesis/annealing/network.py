@@ -110,7 +110,7 @@ def recount(gates: Integers, table: Integers, counts: Integers, slot: int, chang
     counts[SPREAD] += (_spread(uses[slot] + change) - _spread(uses[slot])) * (slot >= counts[FIRST])
     uses[slot] += change
     stack[0], turning, step = slot, max(change, 0), 1 if change > 0 else -1
-    index, found = 0, np.int64(uses[slot] == turning and slot >= counts[FIRST])
+    index, found = 0, 1 if uses[slot] == turning and slot >= counts[FIRST] else 0
     while index < found:
         own = stack[index]
         counts[COST] += step * (counts[XOR_COST] if gates[own, 2] else AND_COST)

@@ -1,6 +1,5 @@
 """Random ways to make a signal anew from others, right on the batch wherever the outputs can tell."""
 
-import numpy as np
 
 from nporacle.runtime.kernels import kernel
 from nporacle.synthesis.annealing.network import (
@@ -123,7 +122,7 @@ def _find_parts(
         count += size > 0
         total += popcount(own[word])
     if not count or not total:
-        return np.int64(total > 0)
+        return min(total, 1)
     found = 0
     for index in range(counts[DIVISOR_COUNT]):
         slot = table[DIVISORS, index]

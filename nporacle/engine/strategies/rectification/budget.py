@@ -2,12 +2,14 @@
 
 from nporacle.ledger import Ledger
 
-__all__ = ["STEPS_PER_QUERY", "Budget", "OutOfBudget"]
+__all__ = ["Budget", "OutOfBudget"]
 
-STEPS_PER_QUERY = 5000
-"""A step takes about three nanoseconds."""
+# A step takes about three nanoseconds.
+_STEPS_PER_UNIT = 5000
 # The share that may be wasted before anything is gained.
 _PATIENCE = 0.1
+# Under a limit on queries, this share of what is left is kept for strategies that deliver one output at a time.
+_RESERVE = 0.25
 
 
 class OutOfBudget(Exception):
@@ -15,11 +17,11 @@ class OutOfBudget(Exception):
 
 
 class Budget:
-    """Steps of annealing and patching. A labelled point counts as `STEPS_PER_QUERY`."""
+    """Steps of annealing, patching and asking. Its `units` each take about as long as a query for a diagram does."""
 
-    def __init__(self, queries: int, ledger: Ledger) -> None:
-        self.spent, self.limit, self.ledger = 0, queries * STEPS_PER_QUERY, ledger
-        self._patience = int(_PATIENCE * self.limit)
+    def __init__(self, units: int, ledger: Ledger) -> None:
+        self.spent, self.limit, self.ledger = 0, units * _STEPS_PER_UNIT, ledger
+        self._patience, self._reserve = int(_PATIENCE * self.limit), _RESERVE * ledger.remaining("membership")
 
     def credit(self, steps: int) -> None:
         """Note steps that have led to solved outputs, or if negative, to nothing. Too many of those end it early."""
@@ -31,5 +33,5 @@ class Budget:
         """Raises `OutOfBudget`, or `BudgetSpent` at the run's deadline."""
         self.ledger.check_deadline()
         self.spent += steps
-        if self.spent > self.limit:
+        if self.spent > self.limit or self.ledger.remaining("membership") < self._reserve:
             raise OutOfBudget

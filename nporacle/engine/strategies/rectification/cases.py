@@ -15,6 +15,7 @@ from nporacle.engine.strategies.rectification.region import Region
 
 __all__ = ["grow_case"]
 
+# Failing points among which the earliest slice is sought.
 _BISECTED = 16
 # A case is given up once it has added this many gates and this share of the circuit, or taken these steps.
 _MOST_GATES, _MOST_SHARE, _CASE_STEPS = 120, 0.25, 1_200_000_000
@@ -31,19 +32,20 @@ def grow_case(draft: Draft, region: Region, points: Bits, patience: float) -> bo
 
 def _grow(draft: Draft, region: Region, points: Bits, most_gates: float, most_steps: float) -> bool:
     """Slice by slice, the earliest wrong one first. A hard slice is a case within the case."""
-    seeds, missed = draft.failing(points)[:_BISECTED], None
+    seeds, missed = draft.failing(points)[:_BISECTED], points[:0]
     region = _reordered(draft, region, np.vstack([seeds, points[:FEWEST_PROBES]]))
     while len(draft.netlist.gates) <= most_gates and draft.budget.spent <= most_steps:
-        if missed is None and not len(missed := draft.failing(np.vstack([seeds, draft.probes(region)]))):
+        if not len(missed) and not len(missed := draft.failing(np.vstack([seeds, draft.probes(region)]))):
             return True
         place, found = _earliest(draft, region, draft.rng.permutation(missed)[:_BISECTED])
         if place >= 0 and len(missed := draft.failing(draft.probes(replace(region, free=region.free[:place])))):
             continue
         part = region.slice(place) if place >= 0 else replace(region, free=())
         try:
-            missed = correct(draft, part, points := np.vstack([found, draft.probes(part)]))
+            earlier = correct(draft, part, points := np.vstack([found, draft.probes(part)]))
+            missed = points[:0] if earlier is None else earlier
         except Hard:
-            missed = None
+            missed = points[:0]
             _grow(draft, part, points, most_gates, most_steps)
     return False
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nporacle.circuits import FALSE, Bits, Signal
 from nporacle.circuits.answers import AnswerTable
@@ -10,35 +11,39 @@ from nporacle.engine.strategies.rectification.draft import Draft
 from nporacle.engine.strategies.rectification.pool import evolved, mutated, stirred
 from nporacle.engine.strategies.rectification.region import Region
 from nporacle.synthesis.annealing.annealer import Annealer
+from nporacle.synthesis.netlist import Netlist, signed_words
 from nporacle.synthesis.rectifying import Rectifier
-from nporacle.synthesis.tracing import Netlist, signed_words
 from nporacle.synthesis.window import Window
 
 __all__ = ["Hard", "correct"]
 
 # A region is hard past these: gates added, and rounds. One with few free inputs never is.
 _MOST_GATES, _MOST_ROUNDS, _TINY = 100, 24, 4
+# Two-level logic has more gates than this for each input. Its changes are large, so its limits are this much higher.
+_DENSE, _DENSE_FACTOR = 9, 4
 # Patches that fail this share of their tests were fitted by chance.
 _CHANCE_SHARE = 0.3
 # A change of more gates than this is also made afresh from all the answers so far, and is annealed for longer.
 _SMALL_CHANGE = 4
-# Visits of the annealer for each gate added: in a round, and in each of some turns at the end.
-_ROUND_VISITS, _LAST_VISITS, _LAST_TURNS, _TEMPERATURE = 60, 200, 4, 0.4
+# Visits of the annealer for each gate added, up to so many: in a round, and in each of some turns at the end.
+_MOST_COUNTED, _ROUND_VISITS, _LAST_VISITS, _LAST_TURNS = 40, 60, 200, 4
 # Of 64 draws, how many visit a gate that the patches have not changed.
 _COLD = 3
-_MOST_COUNTED = 40
 # Tests of a round: at least so many, and more for each gate added.
 _FEWEST_TESTS, _TESTS_PER_GATE, _MOST_TESTS = 24, 5, 384
 # Points that are simulated to choose tests from, and to compare rivals on.
 _CANDIDATES, _COMPARED = 256, 2048
 # With fewer failing points than this, the error is rare.
 _FEW_FAILING = 16
-_DENSE = 9
+# Failing points of a round: those tried on the other side of the guard, and those kept as witnesses.
 _TWINS, _WITNESSES, _MOST_WITNESSES = 8, 4, 1024
 
 
 class Hard(Exception):
-    """The region needs too large a change. The argument says, for each output, how much of that is its own."""
+    """The region needs too large a change. `blame` says, for each output, how much of that is its own."""
+
+    def __init__(self, blame: NDArray[np.int64]) -> None:
+        self.blame = blame
 
 
 class _Trial(NamedTuple):
@@ -52,10 +57,10 @@ def correct(draft: Draft, region: Region, points: Bits) -> Bits | None:
 
     If it meets errors on the other side of the last flipped input, it stops and returns those.
     """
-    while (is_wrong := draft.errors(points).any(axis=0)).any():
+    while (is_wrong := draft.errors(points).sum(axis=0) > 0).any():
         reads = draft.reads[:, draft.outputs][:, is_wrong]
         # An output that the scan never saw change may need any signal.
-        inputs = reads.any(axis=1) | ~reads.any(axis=0).all()
+        inputs = (reads.sum(axis=1) > 0) | ~reads.any(axis=0).all()
         correction = _Correction(draft, region, Window(draft.netlist, is_wrong, inputs))
         if (missed := correction.run(points)) is not None:
             return missed
@@ -65,18 +70,10 @@ def correct(draft: Draft, region: Region, points: Bits) -> Bits | None:
 
 class _Correction:
     def __init__(self, draft: Draft, region: Region, window: Window) -> None:
-        self._draft, self._region, self._window, self._rng, self._start = (
-            draft,
-            region,
-            window,
-            draft.rng,
-            window.netlist,
-        )
-        self._is_dense = (
-            len(self._start.gates) > _DENSE * (len(region.free) + 2)
-            and len(draft.region.free) == len(region.free) + len(region.flipped)
-            and len(region.flipped) < 2
-        )
+        self._draft, self._region, self._window = draft, region, window
+        self._rng, self._start = draft.rng, window.netlist
+        is_dense = len(self._start.gates) > _DENSE * (len(region.free) + 2) and len(region.flipped) < 2
+        self._leeway = _DENSE_FACTOR if is_dense else 1
         self.known = AnswerTable(len(region.background), len(window.netlist.outputs))
         # A narrow output's errors are likely the cause of a wider one's. What the circuit reads counts before the scan.
         scanned = draft.reads[:, draft.outputs][:, window.is_inside].sum(axis=0)
@@ -87,7 +84,7 @@ class _Correction:
         while (errors := trial.simulate(points) != self._labels(points)).any():
             failing, rounds = self._rng.permutation(points[errors.any(axis=1)]), rounds + 1
             if len(region.free) > _TINY and _is_hopeless(
-                rounds, self._added(trial) // (4 if self._is_dense else 1), len(failing) / len(points)
+                rounds, self._added(trial) // self._leeway, len(failing) / len(points)
             ):
                 raise self._hard(errors.sum(axis=0))
             if region.flipped and region.free:
@@ -109,7 +106,7 @@ class _Correction:
     def _labels(self, points: Bits) -> Bits:
         return self.known.look_up(points, lambda new: self._window.labels(new, self._draft.labels(new)))
 
-    def _hard(self, own_blame: np.ndarray) -> Hard:
+    def _hard(self, own_blame: NDArray[np.int64]) -> Hard:
         blame = np.zeros(len(self._draft.outputs), np.int64)
         blame[self._window.is_inside] = own_blame[: self._window.is_inside.sum()]
         return Hard(blame)
@@ -138,9 +135,7 @@ class _Correction:
         spend = self._draft.budget.spend
         rectifier = Rectifier(points, self.known.answers(), region.guard, region.is_free, spend, self._rng)
         limit = (
-            self._draft.most_patches * (4 if self._is_dense else 1)
-            if len(region.free) > _TINY
-            else len(points) * self.known.outputs
+            self._draft.most_patches * self._leeway if len(region.free) > _TINY else len(points) * self.known.outputs
         )
         for start in (last, self._start):
             if (patched := rectifier.rectified(start, self._ranks, limit)) is not None:
@@ -182,7 +177,7 @@ class _Correction:
         annealer = Annealer(netlist, batch, draft.budget.ledger, self._rng, kept_words)
         annealer.focus(np.where(is_hot, 64, _COLD))
         draft.budget.spend(work := annealer.work(visits * min(self._added(netlist), _MOST_COUNTED) + _ROUND_VISITS))
-        annealer.cool(work, _TEMPERATURE, unproved)
+        annealer.cool(work, unproved)
         # The next annealer writes over the oldest points first.
         draft.batch = np.roll(annealer.batch()[:, kept_words:], -len(annealer.refutations()) // 64, axis=1)
         return annealer

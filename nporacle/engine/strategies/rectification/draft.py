@@ -6,20 +6,23 @@ import numpy as np
 
 from nporacle.circuits import Bits
 from nporacle.circuits.simulation import unpack
-from nporacle.engine.strategies.rectification.budget import STEPS_PER_QUERY, Budget
+from nporacle.engine.strategies.rectification.budget import Budget
 from nporacle.engine.strategies.rectification.pool import evolved, mutated, stirred
 from nporacle.engine.strategies.rectification.region import Region
-from nporacle.synthesis.tracing import Netlist, signed_words
+from nporacle.synthesis.netlist import Netlist, signed_words
+from nporacle.synthesis.polishing import polished_netlist
 
 __all__ = ["FEWEST_PROBES", "Draft"]
 
-_BATCH_WORDS, _RECENT = 16, 12
+_BATCH_WORDS = 16
+# The latest witnesses, around which probes are stirred.
+_RECENT = 12
 _MOST_PATCHES = 60
 _POOL_PER_GATE, _SMALLEST_POOL, _LARGEST_POOL = 3, 192, 1024
 # Points at which a region is tried: at least so many, and more for each gate that it may bear on.
 FEWEST_PROBES, _PROBES_PER_GATE, _MOST_PROBES = 32, 0.6, 768
-# Steps for each point of the pool, and for each of its inputs and gates, when it evolves.
-_STEPS_PER_BIT = 4
+# Steps charged for a label, and for each bit of the pool when it evolves.
+_STEPS_PER_LABEL, _STEPS_PER_BIT = 312, 4
 
 
 class Draft:
@@ -37,6 +40,8 @@ class Draft:
         self._membership, self.outputs, self.reads, self.budget, self.rng = membership, outputs, reads, budget, rng
         constants = self.labels(background[None])[0].astype(np.int64)
         self.netlist = Netlist(np.zeros((0, 4), np.int64), constants, len(background) + 1)
+        self.polished_gates = 0
+        """The circuit's size when it was last polished."""
         self.most_patches = _MOST_PATCHES
         """A region is hard if it takes more than one for each output, and so many others."""
         self.region = Region(background)
@@ -48,7 +53,7 @@ class Draft:
 
     def labels(self, points: Bits) -> Bits:
         """The target's answers."""
-        self.budget.spend(STEPS_PER_QUERY * len(points) // 16)
+        self.budget.spend(_STEPS_PER_LABEL * len(points))
         return self._membership(points)[:, self.outputs]
 
     def errors(self, points: Bits) -> Bits:
@@ -58,6 +63,12 @@ class Draft:
     def failing(self, points: Bits) -> Bits:
         """Those of the points at which an output is wrong."""
         return points[self.errors(points).any(axis=1)]
+
+    def polish(self, effort: float) -> None:
+        """Anneal the whole circuit, which finds what annealing around each patch has missed."""
+        self.netlist, steps = polished_netlist(self.netlist, self.budget.ledger, self.rng, effort)
+        self.polished_gates = len(self.netlist.gates)
+        self.budget.spend(steps)
 
     def free(self, variable: int) -> None:
         """Let the input vary in the region, and in the points that are kept."""
@@ -72,8 +83,8 @@ class Draft:
         self.budget.spend(_STEPS_PER_BIT * size * (len(self.batch) + len(netlist.gates) // 8))
         latest = self.region.project(unpack(self.batch[:, -2:].view(np.uint64), 128))
         self.pool = evolved(netlist, np.vstack([self.pool, latest]), self.region.is_free, size, 1, rng)
-        is_reached = self.reads[np.ix_(region.flipped, self.outputs)].all(axis=0)
-        part = netlist._replace(outputs=netlist.outputs[is_reached]).trimmed() if is_reached.any() else netlist
+        is_reached = self.reads[np.ix_(region.flipped, self.outputs)].sum(axis=0) == len(region.flipped)
+        part = netlist.cone(is_reached) if is_reached.any() else netlist
         count = min(FEWEST_PROBES + int(_PROBES_PER_GATE * len(part.gates)), _MOST_PROBES)
         aimed = evolved(part, region.project(self.pool), region.is_free, count // 2, 2, rng)
         plain = mutated(np.tile(region.corner, (count // 6, 1)), region.is_free, rng)

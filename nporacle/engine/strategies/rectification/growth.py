@@ -17,13 +17,16 @@ from nporacle.engine.strategies.rectification.region import Region
 
 __all__ = ["GivenUp", "Growth", "Stuck"]
 
+# Failing points at which the inputs that are still out are tried one by one.
 _SCANNED = 8
 # An output is given up if it has this share of the greatest blame.
 _BLAME = 0.25
-_LEAST_WASTE, _LATE_PATIENCE = 0.1, 3
 # Outputs that need this share of the gates are the circuit's core. Others are grown apart at once, unless it is small.
 _CORE, _APART_GATES = 0.6, 150
-DEBUG = 0
+# At a hard region the circuit is polished with this effort, if it has grown by this factor since it last was.
+_EFFORT, _STALE = 2, 1.05
+# The share of a failure's steps that count as wasted, however near the end it comes.
+_LEAST_WASTE = 0.1
 
 
 class Stuck(Exception):
@@ -39,7 +42,10 @@ class GivenUp(NamedTuple):
 
 
 class Growth:
-    """Invariant: the draft's circuit has passed its tests in the draft's region."""
+    """Invariant: the draft's circuit has passed its tests in the draft's region.
+
+    If it `may_restart`, it gives up every output with the core, since they are best grown together in another order.
+    """
 
     def __init__(self, draft: Draft, may_restart: bool) -> None:
         self.draft, self._may_restart = draft, may_restart
@@ -53,16 +59,6 @@ class Growth:
         draft.free(variable)
         while (missed := self._settle(half, points)) is not None:
             self._settle(before, np.vstack([missed, draft.probes(before)]))
-        if DEBUG:
-            print(
-                len(draft.region.free),
-                "in",
-                variable,
-                len(draft.netlist.gates),
-                "s",
-                round(draft.budget.spent * 3e-9, 1),
-                flush=True,
-            )
 
     def finish(self, samples: Bits) -> None:
         """Find the inputs that matter only rarely, and try the samples and fresh points until none is wrong."""
@@ -100,36 +96,32 @@ class Growth:
         return np.flatnonzero(point != region.project(point)).tolist()
 
     def _settle(self, region: Region, points: Bits) -> Bits | None:
-        """As `correct`, but a hard region is grown as a case, or else the outputs that make it hard are given up."""
+        """As `correct`. A hard region is tried after polishing, then as a case, and then without some outputs."""
         draft = self.draft
         while True:
             start = draft.budget.spent
             try:
                 return correct(draft, region, points)
             except Hard as hard:
-                netlist, is_kept = draft.netlist, hard.args[0] < _BLAME * hard.args[0].max()
-                if DEBUG:
-                    print(
-                        "  hard",
-                        region.flipped,
-                        len(region.free),
-                        {draft.outputs[o]: int(b) for o, b in enumerate(hard.args[0]) if b > 1},
-                    )
-            rest, blamed = (netlist._replace(outputs=netlist.outputs[side]).trimmed() for side in (is_kept, ~is_kept))
-            failing = points[draft.errors(points)[:, ~is_kept].any(axis=1)]
-            is_core = len(blamed.gates) >= _CORE * len(netlist.gates)
-            done = len(draft.region.free) / max(draft.reads[:, draft.outputs].any(axis=1).sum(), len(draft.region.free))
+                is_blamed = hard.blame >= _BLAME * hard.blame.max()
+            gates = len(draft.netlist.gates)
+            is_core = len(draft.netlist.cone(is_blamed).gates) >= _CORE * gates
+            if is_core and gates > _STALE * draft.polished_gates:
+                draft.polish(_EFFORT)
+                if gates > _STALE * draft.polished_gates:
+                    continue
+            rest, failing = draft.netlist.cone(~is_blamed), points[draft.errors(points)[:, is_blamed].any(axis=1)]
             # A growth that has nearly ended has much to lose, and promises well for the next.
-            patience = 1 + _LATE_PATIENCE * is_core * done**2
-            if (is_core or len(rest.gates) < _APART_GATES) and grow_case(draft, region, points, patience):
+            done = len(draft.region.free) / max(
+                draft.reads[:, draft.outputs].any(axis=1).sum(), len(draft.region.free), 1
+            )
+            if (is_core or len(rest.gates) < _APART_GATES) and grow_case(draft, region, points, 1 + is_core * done**2):
+                draft.polish(_EFFORT)
                 return None
             draft.budget.credit(int((start - draft.budget.spent) * max(1 - done, _LEAST_WASTE)))
-            if is_core and self._may_restart:
-                is_kept[:] = False
+            is_blamed |= is_core and self._may_restart
             outputs = np.array(draft.outputs)
-            self.given_up.append(GivenUp(outputs[~is_kept].tolist(), next(iter(region.flipped), None), failing))
-            if DEBUG:
-                print("  drop", outputs[~is_kept].tolist())
-            if not is_kept.any():
+            self.given_up.append(GivenUp(outputs[is_blamed].tolist(), next(iter(region.flipped), None), failing))
+            if is_blamed.all():
                 raise Stuck
-            draft.outputs, draft.netlist = outputs[is_kept].tolist(), rest
+            draft.outputs, draft.netlist = outputs[~is_blamed].tolist(), rest

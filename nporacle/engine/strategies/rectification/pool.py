@@ -6,7 +6,8 @@ import numpy as np
 
 from nporacle.circuits import Bits
 from nporacle.engine.strategies.rectification.region import Region
-from nporacle.synthesis.tracing import Netlist, novelty, signed_words
+from nporacle.synthesis.netlist import Netlist, signed_words
+from nporacle.synthesis.tracing import novelty
 
 __all__ = ["evolved", "mutated", "stirred"]
 
@@ -14,6 +15,7 @@ __all__ = ["evolved", "mutated", "stirred"]
 _FLIPS, _RATES = (1, 2, 2, 4), (0.15, 0.5)
 # What a point is worth that shows nothing rare.
 _LEAST_SCORE = 0.002
+# The inputs that are stirred.
 _RECENT = 12
 
 

@@ -16,7 +16,7 @@ from nporacle.engine.strategy import Solved, Strategy
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.base import Context, Learned
 from nporacle.synthesis.exact import fewest_gates
-from nporacle.synthesis.tracing import Netlist, signed_words
+from nporacle.synthesis.netlist import Netlist, signed_words
 from nporacle.teachers.interface import Accepted
 
 __all__ = ["Reuse"]
@@ -26,7 +26,7 @@ _MOST_GATES, _MOST_OUTPUTS = 4000, 16
 _SAMPLES = 1024
 # A table over so many signals is tried if each value of the output has this many samples.
 _MOST_SIGNALS, _FEWEST_RARE = 4, 32
-_MOST_PATCHES, _CHALLENGES = 6, 8
+_MOST_PATCHES, _CHALLENGES = 8, 8
 
 
 class Reuse(Strategy):

@@ -1,9 +1,8 @@
 """Rectification as a strategy: groups of outputs are grown, polished and put to the teacher."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from nporacle.engine.strategies.rectification.ordering import controls, input_or
 from nporacle.engine.strategies.rectification.reuse import Reuse
 from nporacle.engine.strategy import Solved, Stage, Strategy
 from nporacle.engine.workspace import Workspace
-from nporacle.learners.base import Learned, Progress
+from nporacle.learners.base import Context, Learned, Progress
 from nporacle.synthesis.polishing import polished_netlist
 from nporacle.teachers.interface import Accepted
 
@@ -26,8 +25,8 @@ __all__ = ["Rectification"]
 
 # With fewer inputs a diagram is quick, however wide.
 _FEWEST_INPUTS = 17
-# Points of the scan: for the first growth, and for those of the outputs that it gave up.
-_FIRST_BASES, _BASES = 64, 256
+# Points of the scan: for the first growth, and for later ones. Those get half if there are many inputs.
+_FIRST_BASES, _BASES, _MANY_INPUTS = 64, 256, 64
 # Growths that an output may be part of.
 _ATTEMPTS = 7
 # What is tried on each of a few outputs that were given up, before they are grown again.
@@ -38,87 +37,96 @@ _MOST_GROUPS = 10
 _MASKING, _BACKGROUNDS = 2, 4
 # A group that is polished again with the others gets this share of the effort.
 _ROUGH_EFFORT = 0.2
-DEBUG = 0
 
 
 class _Group(NamedTuple):
     outputs: list[int]
     failing: Bits
     leaders: tuple[int, ...] = ()
-    attempts: int = 1
+    attempt: int = 1
 
 
-@dataclass(frozen=True)
+class _Scattered(Exception):
+    """A growth is giving up too many groups."""
+
+
 class Rectification(Strategy):
-    """Its budget is a `Budget`'s. Outputs that one growth gives up get another, with the hard inputs first."""
+    """Its budget is a `Budget`'s. Outputs that one growth gives up get another, with the hard inputs first.
+
+    It runs once, unless it met too many hard parts at a time.
+    """
 
     name = "rectification"
 
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
-        context, work = workspace.context, Budget(budget, workspace.context.ledger)
-        if workspace.state.get(self.name):
+        context = workspace.context
+        if self.name in workspace.state or context.teacher.inputs < _FEWEST_INPUTS:
             return
-        workspace.state[self.name], groups = True, deque([_Group(list(outputs), workspace.table.points(slice(0)))])
-        bases = _BASES // (1 if context.teacher.inputs <= 64 else 2)
-        with suppress(OutOfBudget):
-            while groups and context.teacher.inputs >= _FEWEST_INPUTS:
-                group, start = groups.popleft(), work.spent
-                if group.attempts > 1:
-                    workspace.keep(group.failing[:_BACKGROUNDS])
-                    for output in group.outputs if len(group.outputs) <= _FEW_OUTPUTS else ():
-                        for strategy, allowance in _SHORTCUTS:
-                            yield from strategy.run(workspace, [output] * (output not in workspace.signals), allowance)
-                    group = group._replace(outputs=[one for one in group.outputs if one not in workspace.signals])
-                if not group.outputs:
-                    continue
-                if (flips := scan(workspace, _FIRST_BASES if group.attempts == 1 else bases)) is None:
-                    return
-                if DEBUG:
-                    print("GROUP", group.outputs, group.leaders)
-                background, reads = _background(workspace, group, flips), flips.changes.any(axis=0)
-                draft = Draft(context.teacher.membership, group.outputs, reads, background, work, context.rng)
-                growth = Growth(draft, may_restart=group.attempts < _ATTEMPTS - 1)
-                with suppress(Stuck):
-                    yield from _grown(workspace, growth, group, flips)
-                    work.credit(work.spent - start)
-                for left, variable, failing in growth.given_up if group.attempts < _ATTEMPTS else ():
-                    leaders = group.leaders if variable is None else (variable, *group.leaders)
-                    groups.append(_Group(left, failing, leaders, group.attempts + 1))
-                # An output that is nearly constant is likely an AND of others, so it waits for them.
-                groups = deque(sorted(groups, key=lambda one: not flips.changes[:, :, one.outputs].any()))
+        with suppress(_Scattered):
+            with suppress(OutOfBudget):
+                yield from _learn(workspace, list(outputs), Budget(budget, context.ledger))
+            workspace.state[self.name] = True
+
+
+def _learn(workspace: Workspace, outputs: list[int], budget: Budget) -> Iterator[Solved]:
+    context, groups = workspace.context, [_Group(outputs, workspace.table.points(slice(0)))]
+    bases = _BASES // (1 + (context.teacher.inputs > _MANY_INPUTS))
+    while groups:
+        group = groups.pop(0)
+        if group.attempt > 1 and len(group.outputs) <= _FEW_OUTPUTS:
+            workspace.keep(group.failing[:_BACKGROUNDS])
+            for output, (strategy, allowance) in product(group.outputs, _SHORTCUTS):
+                yield from () if output in workspace.signals else strategy.run(workspace, [output], allowance)
+        group = group._replace(outputs=[output for output in group.outputs if output not in workspace.signals])
+        if not group.outputs or (flips := scan(workspace, bases if group.attempt > 1 else _FIRST_BASES)) is None:
+            continue
+        background, reads, start = _background(workspace, group, flips), flips.reads(), budget.spent
+        draft = Draft(context.teacher.membership, group.outputs, reads, background, budget, context.rng)
+        growth = Growth(draft, may_restart=group.attempt < _ATTEMPTS - 1)
+        with suppress(Stuck):
+            _grow(context, growth, group, flips)
+            yield from _accepted(workspace, growth, np.vstack([flips.bases, group.failing]))
+            budget.credit(budget.spent - start)
+        for left, variable, failing in growth.given_up if group.attempt < _ATTEMPTS else ():
+            leaders = group.leaders if variable is None else (variable, *group.leaders)
+            groups.append(_Group(left, failing, leaders, group.attempt + 1))
+        # An output that is nearly constant is likely an AND of others, so it waits for them.
+        varies = flips.reads().sum(axis=0)
+        groups = [one for is_varied in (True, False) for one in groups if varies[one.outputs].any() == is_varied]
 
 
 def _background(workspace: Workspace, group: _Group, flips: Scan) -> Bits:
-    zeros = np.zeros((1, workspace.table.inputs), np.bool_)
-    best = flips._replace(changes=flips.changes[:, :, group.outputs]).most_sensitive_base()
-    if group.attempts == 1:
-        return zeros[0]
-    points = np.vstack([zeros, best, group.failing[:_BACKGROUNDS]])
-    counts = scan_at(points, workspace.context.teacher.membership).changes[:, :, group.outputs].sum(axis=(1, 2))
-    if DEBUG:
-        print("background", counts)
-    return points[counts.argmax() if counts.max() > _MASKING * counts[0] else 0]
+    zeros = np.zeros(workspace.table.inputs, np.bool_)
+    if group.attempt == 1:
+        return zeros
+    points = np.vstack([zeros, flips.of(group.outputs).most_sensitive_base(), group.failing[:_BACKGROUNDS]])
+    counts = scan_at(points, workspace.context.teacher.membership).of(group.outputs).changes.sum(axis=(1, 2))
+    return points[counts.argmax()] if counts.max() > _MASKING * counts[0] else zeros
 
 
-def _grown(workspace: Workspace, growth: Growth, group: _Group, flips: Scan) -> Iterator[Solved]:
-    context, draft = workspace.context, growth.draft
-    order = input_order(flips._replace(changes=flips.changes[:, :, group.outputs]), context.rng)
+def _grow(context: Context, growth: Growth, group: _Group, flips: Scan) -> None:
     # Outputs that the scan never saw change may share their controls with the others.
-    order = list(dict.fromkeys([*group.leaders, *(order or controls(flips))]))
+    seen = input_order(flips.of(group.outputs), context.rng) or controls(flips)
+    order, draft = list(dict.fromkeys([*group.leaders, *seen])), growth.draft
     for done, variable in enumerate(order):
         if len(growth.given_up) > 1 and len(growth.given_up) * len(order) > _MOST_GROUPS * done:
-            del workspace.state[Rectification.name]
-            raise OutOfBudget
-        context.report(Progress(tuple(draft.outputs), len(draft.region.free) + 1, f"{len(draft.netlist.gates)} gates"))
+            raise _Scattered
+        context.report(Progress(tuple(draft.outputs), done + 1, f"{len(draft.netlist.gates)} gates"))
         growth.let_in(variable)
-    growth.finish(samples := np.vstack([flips.bases, group.failing]))
-    is_alone = len(draft.outputs) == len(context.outputs)
-    draft.netlist = polished_netlist(draft.netlist, context.ledger, context.rng, 1 if is_alone else _ROUGH_EFFORT)
+
+
+def _accepted(workspace: Workspace, growth: Growth, samples: Bits) -> Iterator[Solved]:
+    """The circuit is polished first, so that a lone one is delivered just as the teacher accepts it."""
+    context, draft = workspace.context, growth.draft
+    growth.finish(samples)
+    effort = _ROUGH_EFFORT if len(draft.outputs) < len(context.outputs) else 1
+    draft.netlist = polished_netlist(draft.netlist, context.ledger, context.rng, effort)[0]
+    refutations = 0
     while not isinstance(answer := workspace.challenge(circuit := draft.netlist.circuit(), draft.outputs), Accepted):
         growth.refute(answer[None])
         growth.finish(samples)
+        refutations += 1
     # Where a proof is to be had, a diagram's order may yet give the teacher one.
     if answer.approximation is None or not context.teacher.is_exact:
-        yield Solved(
-            Learned.accepted(tuple(draft.outputs), circuit, answer), is_rough=len(draft.outputs) < len(context.outputs)
-        )
+        is_rough = refutations > 0 or len(draft.outputs) < len(context.outputs)
+        yield Solved(Learned.accepted(tuple(draft.outputs), circuit, answer), is_rough=is_rough)
