@@ -92,7 +92,7 @@ def test_a_hard_output_is_given_up_and_the_rest_are_kept():
 def test_flags_are_found_over_the_signals_of_a_formula():
     target = multiplier(10)
     product = list(target.outputs)
-    flags = target.mux(product[9], product[12], product[7]), target.parity(product[5:14]), target.any_(product[4:16])
+    flags = target.mux(product[9], product[12], product[7]), target.parity(product[5:14]), target.any_(product[6:12])
     target.add_outputs(flags)
 
     class Product(npo.Strategy):

@@ -1,6 +1,5 @@
 """Random ways to make a signal anew from others, right on the batch wherever the outputs can tell."""
 
-
 from nporacle.runtime.kernels import kernel
 from nporacle.synthesis.annealing.network import (
     AND_COST,

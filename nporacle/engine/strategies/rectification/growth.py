@@ -27,6 +27,8 @@ _CORE, _APART_GATES = 0.6, 150
 _EFFORT, _STALE = 2, 1.05
 # The share of a failure's steps that count as wasted, however near the end it comes.
 _LEAST_WASTE = 0.1
+# Other strategies suit so few outputs. Their failures count in full, and the cases that they need in part.
+_FEW_OUTPUTS, _LONE_WASTE = 3, 0.5
 
 
 class Stuck(Exception):
@@ -44,7 +46,7 @@ class GivenUp(NamedTuple):
 class Growth:
     """Invariant: the draft's circuit has passed its tests in the draft's region.
 
-    If it `may_restart`, it gives up every output with the core, since they are best grown together in another order.
+    If it `may_restart`, it gives up all outputs that share a hard core, to be grown together in another order.
     """
 
     def __init__(self, draft: Draft, may_restart: bool) -> None:
@@ -115,11 +117,16 @@ class Growth:
             done = len(draft.region.free) / max(
                 draft.reads[:, draft.outputs].any(axis=1).sum(), len(draft.region.free), 1
             )
-            if (is_core or len(rest.gates) < _APART_GATES) and grow_case(draft, region, points, 1 + is_core * done**2):
+            is_worthwhile, is_lone = is_core or len(rest.gates) < _APART_GATES, len(draft.outputs) <= _FEW_OUTPUTS
+            is_grown = is_worthwhile and grow_case(draft, region, points, 1 + is_core * done**2)
+            waste = _LONE_WASTE * is_lone if is_grown else max(1 - done, _LEAST_WASTE, is_lone)
+            draft.budget.credit(int((start - draft.budget.spent) * waste))
+            if is_grown:
                 draft.polish(_EFFORT)
                 return None
-            draft.budget.credit(int((start - draft.budget.spent) * max(1 - done, _LEAST_WASTE)))
-            is_blamed |= is_core and self._may_restart
+            is_blamed |= (
+                is_core and self._may_restart and len(rest.gates) >= _CORE * len(draft.netlist.cone(is_blamed).gates)
+            )
             outputs = np.array(draft.outputs)
             self.given_up.append(GivenUp(outputs[is_blamed].tolist(), next(iter(region.flipped), None), failing))
             if is_blamed.all():

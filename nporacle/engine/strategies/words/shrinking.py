@@ -42,7 +42,8 @@ def shrunk(workspace: Workspace, rng: np.random.Generator) -> Iterator[Solved]:
     best = polished(joint, context.ledger, rng, _EFFORT)
     if diagram.decisions <= _MOST_DECISIONS:
         functions = [Function(diagram.select([at]).trimmed(), joint.cone([at])) for at in range(len(signals))]
-        best = min(best, synthesise(functions, context.oracles, rng), key=lambda circuit: circuit.gates)
+        other = polished(synthesise(functions, context.oracles, rng), context.ledger, rng, _EFFORT)
+        best = min(best, other, key=lambda circuit: circuit.gates)
     remaining = iter(best.outputs)
     for learned in entries if best.gates < joint.gates else ():
         part = OrderedCircuit(inputs, diagram.order)
