@@ -82,11 +82,23 @@ def test_a_control_that_opens_a_whole_adder_is_grown_as_a_case():
     assert len(draft.netlist.gates) <= 1.25 * target.gates
 
 
-def test_a_hard_output_is_given_up_and_the_rest_are_kept():
-    target = adder_behind_multiplexers(6)
-    target.add_output(target.include(multiplier(10), target.inputs)[10])
-    result = npo.learn(target, schedule=[(Rectification(), 1 << 19)])
-    assert [output.status for output in result.outputs] == ["proved"] * 7 + ["budget"]
+def test_an_output_that_the_background_hides_is_grown_apart():
+    target = adder_behind_multiplexers()
+    checks = [target.parity(target.add_inputs(7)) for _ in range(4)]
+    target.add_output(target.all_(checks))
+    result = npo.learn(target, schedule=[(Rectification(), 1 << 22)])
+    assert (result.status, agree(result.circuit, target)) == ("proved", True)
+    assert result.circuit.gates <= 1.25 * target.gates
+
+
+def test_rectification_leaves_queries_for_other_strategies():
+    result = npo.learn(
+        multiplier(12),
+        outputs=["y0", "y1", "y12"],
+        max_queries={"membership": 20_000},
+        schedule=[(Rectification(), 1 << 22), (Diagrams(), 1 << 20)],
+    )
+    assert [output.status for output in result.outputs] == ["proved", "proved", "budget"]
 
 
 def test_flags_are_found_over_the_signals_of_a_formula():

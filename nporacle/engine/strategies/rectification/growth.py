@@ -4,6 +4,7 @@ The inputs not yet let in are held at a background. When a new one makes the cir
 patched, so a carry or an operand is corrected once for every output that reads it.
 """
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -21,14 +22,16 @@ __all__ = ["GivenUp", "Growth", "Stuck"]
 _SCANNED = 8
 # An output is given up if it has this share of the greatest blame.
 _BLAME = 0.25
+# Times that a few outputs may be to blame.
+_CHRONIC = 2
 # Outputs that need this share of the gates are the circuit's core. Others are grown apart at once, unless it is small.
 _CORE, _APART_GATES = 0.6, 150
 # At a hard region the circuit is polished with this effort, if it has grown by this factor since it last was.
 _EFFORT, _STALE = 2, 1.05
 # The share of a failure's steps that count as wasted, however near the end it comes.
 _LEAST_WASTE = 0.1
-# Other strategies suit so few outputs. Their failures count in full, and the cases that they need in part.
-_FEW_OUTPUTS, _LONE_WASTE = 3, 0.5
+# With so few outputs, other strategies suit, and a failure counts in full. A case that was grown counts in part.
+_FEW_OUTPUTS, _CASE_WASTE = 3, 0.5
 
 
 class Stuck(Exception):
@@ -52,6 +55,8 @@ class Growth:
     def __init__(self, draft: Draft, may_restart: bool) -> None:
         self.draft, self._may_restart = draft, may_restart
         self.given_up: list[GivenUp] = []
+        self.blames = Counter[int]()
+        """How often each output has made a region hard."""
 
     def let_in(self, variable: int, seeds: Bits | None = None) -> None:
         """Free one more input. `seeds` are points at which it may matter."""
@@ -108,6 +113,12 @@ class Growth:
                 is_blamed = hard.blame >= _BLAME * hard.blame.max()
             gates = len(draft.netlist.gates)
             is_core = len(draft.netlist.cone(is_blamed).gates) >= _CORE * gates
+            culprits = np.array(draft.outputs)[is_blamed].tolist()
+            self.blames.update(culprits)
+            # A few outputs that are hard again and again must not hold up the others.
+            is_few = len(culprits) <= min(_FEW_OUTPUTS, _BLAME * len(draft.outputs))
+            is_chronic = is_few and all(self.blames[output] > _CHRONIC for output in culprits)
+            is_core &= not is_chronic
             if is_core and gates > _STALE * draft.polished_gates:
                 draft.polish(_EFFORT)
                 if gates > _STALE * draft.polished_gates:
@@ -117,16 +128,16 @@ class Growth:
             done = len(draft.region.free) / max(
                 draft.reads[:, draft.outputs].any(axis=1).sum(), len(draft.region.free), 1
             )
-            is_worthwhile, is_lone = is_core or len(rest.gates) < _APART_GATES, len(draft.outputs) <= _FEW_OUTPUTS
+            is_worthwhile = is_core or (len(rest.gates) < _APART_GATES and not is_chronic)
+            is_lone = len(draft.outputs) <= _FEW_OUTPUTS
             is_grown = is_worthwhile and grow_case(draft, region, points, 1 + is_core * done**2)
-            waste = _LONE_WASTE * is_lone if is_grown else max(1 - done, _LEAST_WASTE, is_lone)
+            waste = max(1 - done, _LEAST_WASTE, is_lone) * (_CASE_WASTE if is_grown else 1)
             draft.budget.credit(int((start - draft.budget.spent) * waste))
             if is_grown:
                 draft.polish(_EFFORT)
                 return None
-            is_blamed |= (
-                is_core and self._may_restart and len(rest.gates) >= _CORE * len(draft.netlist.cone(is_blamed).gates)
-            )
+            is_apart = is_few and len(rest.gates) < _CORE * gates
+            is_blamed |= is_core and self._may_restart and not is_apart
             outputs = np.array(draft.outputs)
             self.given_up.append(GivenUp(outputs[is_blamed].tolist(), next(iter(region.flipped), None), failing))
             if is_blamed.all():

@@ -33,6 +33,8 @@ _ATTEMPTS = 7
 _SHORTCUTS, _FEW_OUTPUTS = (Stage(Reuse(), 1 << 16), Stage(Decomposition(), 1 << 18)), 4
 # A growth that is heading for more groups than this waits until diagrams have taken the easy outputs.
 _MOST_GROUPS = 10
+# One that has met a hard region, and is heading for more gates than this, would not end in time.
+_MOST_GATES = 1100
 # The background is all zeros, where circuits tend to be simplest, unless so many times more inputs matter elsewhere.
 _MASKING, _BACKGROUNDS = 2, 4
 # A group that is polished again with the others gets this share of the effort.
@@ -86,7 +88,7 @@ def _learn(workspace: Workspace, outputs: list[int], budget: Budget) -> Iterator
         with suppress(Stuck):
             _grow(context, growth, group, flips)
             yield from _accepted(workspace, growth, np.vstack([flips.bases, group.failing]))
-            budget.credit(budget.spent - start)
+            budget.credit((budget.spent - start) * len(draft.outputs) // len(group.outputs))
         for left, variable, failing in growth.given_up if group.attempt < _ATTEMPTS else ():
             leaders = group.leaders if variable is None else (variable, *group.leaders)
             groups.append(_Group(left, failing, leaders, group.attempt + 1))
@@ -111,6 +113,8 @@ def _grow(context: Context, growth: Growth, group: _Group, flips: Scan) -> None:
     for done, variable in enumerate(order):
         if len(growth.given_up) > 1 and len(growth.given_up) * len(order) > _MOST_GROUPS * done:
             raise _Scattered
+        if growth.blames and len(draft.netlist.gates) * len(order) > _MOST_GATES * done:
+            raise OutOfBudget
         context.report(Progress(tuple(draft.outputs), done + 1, f"{len(draft.netlist.gates)} gates"))
         growth.let_in(variable)
 
