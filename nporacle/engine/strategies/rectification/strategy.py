@@ -113,7 +113,7 @@ def _grow(context: Context, growth: Growth, group: _Group, flips: Scan) -> None:
     for done, variable in enumerate(order):
         if len(growth.given_up) > 1 and len(growth.given_up) * len(order) > _MOST_GROUPS * done:
             raise _Scattered
-        if growth.blames and len(draft.netlist.gates) * len(order) > _MOST_GATES * done:
+        if (growth.blames or group.attempt > 1) and done and len(draft.netlist.gates) * len(order) > _MOST_GATES * done:
             raise OutOfBudget
         context.report(Progress(tuple(draft.outputs), done + 1, f"{len(draft.netlist.gates)} gates"))
         growth.let_in(variable)
