@@ -1,4 +1,4 @@
-"""Small circuits from decision diagrams. Every step keeps the function, by construction or by proof."""
+"""Small circuits: built from decision diagrams, patched to fit answers, and annealed."""
 
 from nporacle.synthesis.pipeline import Function, synthesise
 

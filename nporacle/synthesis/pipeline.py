@@ -1,4 +1,4 @@
-"""Several circuits are built for each function, and for each group that shares an order. The best is improved."""
+"""Several circuits are built for each function, and for each group that shares an order. The most hopeful is kept."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -18,8 +18,6 @@ __all__ = ["CheapestFirst", "Diagrams", "NarrowDiagrams", "order_so_far"]
 
 # Known points that are tried as the background of a fresh start.
 _BACKGROUNDS = 8
-# A diagram tests its own every edge, which a black box needs more than it needs few queries. So it may grow wider.
-_BLACK_BOX_PATIENCE = 8
 # Cutting a growth short wastes queries, which pays only among this many outputs.
 _MANY_OUTPUTS = 64
 
@@ -89,9 +87,8 @@ class NarrowDiagrams(Diagrams):
     most_width: float = 4
 
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
-        width = self.most_width * (1 if workspace.context.teacher.is_exact else _BLACK_BOX_PATIENCE)
         for output in outputs:
-            yield from Diagrams(most_width=width, forks=self.forks).run(workspace, [output], budget)
+            yield from Diagrams(most_width=self.most_width, forks=self.forks).run(workspace, [output], budget)
             if output not in workspace.signals and len(workspace.context.outputs) < _MANY_OUTPUTS:
                 return
 
