@@ -19,16 +19,20 @@ lint: $(VENV)/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The rows behind docs/results.md. This takes about an hour, and needs ABC, Yosys and an idle machine.
+# The rows behind docs/results.md. This takes about two hours, and needs ABC, Yosys and an idle machine.
 RUN = $(BIN)/python benchmarks
 ROWS = benchmarks/results
 ISCAS = $(patsubst %,iscas85/c%.bench,17 432 499 880 1355 1908 2670 3540 5315 6288 7552)
+SEEDED = alu:4 alu:5 alu:6 alu:7 code:3 code:4 code:5
+LARGE = mcnc/i10.blif $(patsubst %,epfl/%.aig,arbiter bar max voter)
 results: $(VENV)/has-peers
 	$(if $(DATA),,$(error Name the folder of benchmarks: make results DATA=folder))
-	$(RUN)/reach.py $(DATA) --no-abc-proof --timeout 120 $(ISCAS) --seed 1 2 3 > $(ROWS)/iscas85.csv
-	$(RUN)/reach.py $(DATA) $$(grep -v i10 $(DATA)/sets/reach.txt) > $(ROWS)/reach.csv
-	$(RUN)/reach.py $(DATA) --no-abc-proof alu:0 alu:1 alu:2 alu:3 code:0 code:1 code:2 > $(ROWS)/structured.csv
-	$(RUN)/contest.py $(DATA) $(patsubst %,iscas85/c%.bench,432 499 880) > $(ROWS)/contest.csv
+	$(RUN)/reach.py $(DATA) --no-abc-proof --timeout 120 $(ISCAS) --seed 11 12 13 > $(ROWS)/iscas85.csv
+	$(RUN)/reach.py $(DATA) $$(grep -v i10 $(DATA)/sets/reach.txt) --seed 11 > $(ROWS)/reach.csv
+	$(RUN)/reach.py $(DATA) --no-abc-proof --timeout 120 $(SEEDED) --seed 11 > $(ROWS)/structured.csv
+	$(RUN)/reach.py $(DATA) --no-abc-proof --timeout 300 $(LARGE) --seed 11 > $(ROWS)/large.csv
+	$(RUN)/contest.py $(DATA) $(patsubst %,iscas85/c%.bench,432 499 880 1908 5315) --seed 11 > $(ROWS)/contest.csv
+	$(RUN)/peers/polishers.py $(DATA) $$(awk 'NR % 3 == 1 && !/i10/' $(DATA)/sets/reach.txt) > $(ROWS)/polishers.csv
 	$(RUN)/datapaths.py --csv $(ROWS)/datapaths.csv
 	$(RUN)/words.py netlists $(DATA) --csv $(ROWS)/words.csv
 	$(RUN)/words.py boxes $(DATA) --csv $(ROWS)/words_boxes.csv

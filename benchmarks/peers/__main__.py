@@ -1,4 +1,4 @@
-"""nporacle beside every peer, one comparison after another, as Markdown tables.
+"""nporacle beside every peer, one comparison after another, as tables.
 
 python benchmarks/peers [DATA] [--only NAME,...]
 
@@ -27,6 +27,11 @@ def comparisons(data: Path | None, scratch: Path) -> dict[str, tuple[str, list[s
         "abc": ("Exact synthesis: ABC", [], ["abc_exact.py"]),
         "sample": ("Sampling: UniGen and CMSGen", ["pyunigen", "pycmsgen"], ["samplers.py", "sample", formulas]),
         "count": ("Counting: ApproxMC", ["pyapproxmc"], ["samplers.py", "count", formulas]),
+        "polish": (
+            "Polishing: aigverse and ABC",
+            ["aigverse", "pyosys"],
+            ["polishers.py", data or EXAMPLES, *circuits],
+        ),
         "boofun": ("The Fourier transform: boofun", ["boofun"], ["boofun_transform.py"]),
     }
 

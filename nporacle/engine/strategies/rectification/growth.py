@@ -46,6 +46,15 @@ class GivenUp(NamedTuple):
     failing: Bits
 
 
+class _Trouble(NamedTuple):
+    """The outputs that make a region hard. A few that are hard again and again must not hold up the others."""
+
+    is_blamed: Bits
+    is_few: bool
+    is_chronic: bool
+    is_core: bool
+
+
 class Growth:
     """Invariant: the draft's circuit has passed its tests in the draft's region.
 
@@ -110,36 +119,38 @@ class Growth:
             try:
                 return correct(draft, region, points)
             except Hard as hard:
-                is_blamed = hard.blame >= _BLAME * hard.blame.max()
+                trouble = self._trouble(hard)
             gates = len(draft.netlist.gates)
-            is_core = len(draft.netlist.cone(is_blamed).gates) >= _CORE * gates
-            culprits = np.array(draft.outputs)[is_blamed].tolist()
-            self.blames.update(culprits)
-            # A few outputs that are hard again and again must not hold up the others.
-            is_few = len(culprits) <= min(_FEW_OUTPUTS, _BLAME * len(draft.outputs))
-            is_chronic = is_few and all(self.blames[output] > _CHRONIC for output in culprits)
-            is_core &= not is_chronic
-            if is_core and gates > _STALE * draft.polished_gates:
+            if trouble.is_core and gates > _STALE * draft.polished_gates:
                 draft.polish(_EFFORT)
                 if gates > _STALE * draft.polished_gates:
                     continue
-            rest, failing = draft.netlist.cone(~is_blamed), points[draft.errors(points)[:, is_blamed].any(axis=1)]
-            # A growth that has nearly ended has much to lose, and promises well for the next.
-            done = len(draft.region.free) / max(
-                draft.reads[:, draft.outputs].any(axis=1).sum(), len(draft.region.free), 1
-            )
-            is_worthwhile = is_core or (len(rest.gates) < _APART_GATES and not is_chronic)
-            is_lone = len(draft.outputs) <= _FEW_OUTPUTS
-            is_grown = is_worthwhile and grow_case(draft, region, points, 1 + is_core * done**2)
-            waste = max(1 - done, _LEAST_WASTE, is_lone) * (_CASE_WASTE if is_grown else 1)
-            draft.budget.credit(int((start - draft.budget.spent) * waste))
+            rest = draft.netlist.cone(~trouble.is_blamed)
+            failing = points[draft.errors(points)[:, trouble.is_blamed].any(axis=1)]
+            is_worthwhile = trouble.is_core or (len(rest.gates) < _APART_GATES and not trouble.is_chronic)
+            is_grown = is_worthwhile and grow_case(draft, region, points, 1 + trouble.is_core * self._progress() ** 2)
+            waste = max(1 - self._progress(), _LEAST_WASTE, len(draft.outputs) <= _FEW_OUTPUTS)
+            draft.budget.credit(int((start - draft.budget.spent) * (waste * (_CASE_WASTE if is_grown else 1))))
             if is_grown:
                 draft.polish(_EFFORT)
                 return None
-            is_apart = is_few and len(rest.gates) < _CORE * gates
-            is_blamed |= is_core and self._may_restart and not is_apart
+            is_apart = trouble.is_few and len(rest.gates) < _CORE * gates
+            is_lost = trouble.is_blamed | (trouble.is_core and self._may_restart and not is_apart)
             outputs = np.array(draft.outputs)
-            self.given_up.append(GivenUp(outputs[is_blamed].tolist(), next(iter(region.flipped), None), failing))
-            if is_blamed.all():
+            self.given_up.append(GivenUp(outputs[is_lost].tolist(), next(iter(region.flipped), None), failing))
+            if is_lost.all():
                 raise Stuck
-            draft.outputs, draft.netlist = outputs[~is_blamed].tolist(), rest
+            draft.outputs, draft.netlist = outputs[~is_lost].tolist(), rest
+
+    def _trouble(self, hard: Hard) -> _Trouble:
+        draft, is_blamed = self.draft, hard.blame >= _BLAME * hard.blame.max()
+        self.blames.update(culprits := np.array(draft.outputs)[is_blamed].tolist())
+        is_few = len(culprits) <= min(_FEW_OUTPUTS, _BLAME * len(draft.outputs))
+        is_chronic = is_few and all(self.blames[output] > _CHRONIC for output in culprits)
+        is_core = len(draft.netlist.cone(is_blamed).gates) >= _CORE * len(draft.netlist.gates)
+        return _Trouble(is_blamed, is_few, is_chronic, is_core and not is_chronic)
+
+    def _progress(self) -> float:
+        """The share of the inputs that are in. A growth near its end has much to lose, and bodes well for the next."""
+        free = len(self.draft.region.free)
+        return free / max(self.draft.reads[:, self.draft.outputs].any(axis=1).sum(), free, 1)
