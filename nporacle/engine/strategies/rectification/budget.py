@@ -9,7 +9,7 @@ _STEPS_PER_UNIT = 5000
 # The share that may be wasted before anything is gained.
 _PATIENCE = 0.1
 # Under a limit on queries, this share of what is left is kept for strategies that deliver one output at a time.
-_RESERVE = 0.25
+_RESERVE = 0.1
 
 
 class OutOfBudget(Exception):

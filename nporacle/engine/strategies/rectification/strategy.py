@@ -31,8 +31,8 @@ _FIRST_BASES, _BASES, _MANY_INPUTS = 64, 256, 64
 _ATTEMPTS = 7
 # What is tried on each of a few outputs that were given up, before they are grown again.
 _SHORTCUTS, _FEW_OUTPUTS = (Stage(Reuse(), 1 << 16), Stage(Decomposition(), 1 << 18)), 4
-# A growth that is heading for more groups than this waits until diagrams have taken the easy outputs.
-_MOST_GROUPS = 10
+# A growth that has given up so many outputs, and is heading for so many groups, lets diagrams take the easy ones first.
+_MANY_GIVEN_UP, _MOST_GROUPS = 10, 10
 # One that has met a hard region, and is heading for more gates than this, would not end in time.
 _MOST_GATES = 1100
 # The background is all zeros, where circuits tend to be simplest, unless so many times more inputs matter elsewhere.
@@ -111,7 +111,8 @@ def _grow(context: Context, growth: Growth, group: _Group, flips: Scan) -> None:
     seen = input_order(flips.of(group.outputs), context.rng) or controls(flips)
     order, draft = list(dict.fromkeys([*group.leaders, *seen])), growth.draft
     for done, variable in enumerate(order):
-        if len(growth.given_up) > 1 and len(growth.given_up) * len(order) > _MOST_GROUPS * done:
+        is_thinned = len(group.outputs) - len(draft.outputs) >= _MANY_GIVEN_UP
+        if is_thinned and len(growth.given_up) > 1 and len(growth.given_up) * len(order) > _MOST_GROUPS * done:
             raise _Scattered
         if (growth.blames or group.attempt > 1) and done and len(draft.netlist.gates) * len(order) > _MOST_GATES * done:
             raise OutOfBudget
