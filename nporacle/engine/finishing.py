@@ -44,8 +44,14 @@ class Finisher:
         signals = iter(joint.outputs)
         parts: list[tuple[Learned, Circuit]] = [
             *((learned, OrderedCircuit(len(joint.inputs), function.diagram.order)) for learned, function in functions),
-            *((learned, Circuit(len(joint.inputs))) for learned, _ in rough),
+            *((learned, _blank(circuit)) for learned, circuit in rough),
         ]
         for learned, part in parts:
             part.add_outputs(part.include(joint, part.inputs, [next(signals) for _ in learned.outputs]))
             yield replace(learned, circuit=part, reference=learned.reference or learned.circuit)
+
+
+def _blank(model: Circuit) -> Circuit:
+    """An empty circuit that keeps the model's hint for provers."""
+    inputs = len(model.inputs)
+    return OrderedCircuit(inputs, model.order) if isinstance(model, OrderedCircuit) else Circuit(inputs)

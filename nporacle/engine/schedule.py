@@ -1,5 +1,7 @@
 """The order in which strategies are tried, and their budgets: cheap ones first."""
 
+import math
+
 from nporacle.engine.strategies.automaton import Automata
 from nporacle.engine.strategies.care_set import CareSetCovers
 from nporacle.engine.strategies.cover import Covers
@@ -8,6 +10,7 @@ from nporacle.engine.strategies.juntas import Juntas
 from nporacle.engine.strategies.parities import Parities
 from nporacle.engine.strategies.rectification.reuse import Reuse
 from nporacle.engine.strategies.rectification.strategy import Rectification
+from nporacle.engine.strategies.splitting.strategy import Splitting
 from nporacle.engine.strategies.table import Table
 from nporacle.engine.strategies.words.stages import EARLY, LATE
 from nporacle.engine.strategy import Stage
@@ -21,6 +24,7 @@ def default_schedule(inputs: int) -> list[Stage]:
     # A long thin diagram takes queries that grow with the square of the inputs. Easy outputs gain more from sharing
     # every answer than from other cores, so the first stages do not fork.
     first = min((1 << 18) + 16 * inputs**2, 1 << 21)
+    splitting = Stage(Splitting(), 1 << 23), Stage(Reuse(), 1 << 16)
     return [
         Stage(CareSetCovers(), 64),
         Stage(Table(), 1 << 16),
@@ -33,12 +37,16 @@ def default_schedule(inputs: int) -> list[Stage]:
         *(Stage(CheapestFirst(forks=False), 1 << bits) for bits in (12, 14, 15, 16)),
         Stage(NarrowDiagrams(forks=False), first),
         Stage(Parities(), 1 << 15),
+        Stage(NarrowDiagrams(most_width=math.inf, forks=False), first),
+        *splitting,
         Stage(Diagrams(forks=False), first),
         *LATE,
         Stage(Reuse(), 1 << 16),
         Stage(Rectification(), 1 << 22),
+        *splitting,
         Stage(Diagrams(resumes=False, reordering="linear", branching_share=0.8), 1 << 20),
         Stage(resume, 1 << 22),
+        *splitting,
         Stage(Covers(), 256),
         Stage(afresh, 1 << 22),
         Stage(linear, 1 << 20),

@@ -47,8 +47,8 @@ def scan(workspace: Workspace, bases: int = _BASES) -> Scan | None:
     return scan_at(workspace.state[Scan][:bases], teacher.membership)
 
 
-def scan_at(points: Bits, labels: Callable[[Bits], Bits]) -> Scan:
-    """The scan of any function."""
-    flips = np.eye(points.shape[1] + 1, points.shape[1], -1, np.bool_)
+def scan_at(points: Bits, labels: Callable[[Bits], Bits], flipped: Bits | bool = True) -> Scan:
+    """The scan of any function. Inputs that are not `flipped` show no effect."""
+    flips = np.eye(points.shape[1] + 1, points.shape[1], -1, np.bool_) & flipped
     values = np.array([labels(point ^ flips) for point in points])
     return Scan(points, values[:, 1:] ^ values[:, :1])

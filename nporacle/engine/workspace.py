@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from nporacle.circuits import Circuit, Signal
-from nporacle.diagrams import Diagram
+from nporacle.diagrams import Diagram, OrderedCircuit
 from nporacle.learners.algebraic.evidence import Evidence
 from nporacle.learners.base import Context, Learned
 
@@ -36,6 +36,12 @@ class Workspace(Evidence):
     def unsolved(self) -> list[int]:
         """The outputs that are wanted and have no signal yet."""
         return [output for output in self.context.outputs if output not in self.signals]
+
+    def blank_circuit(self) -> Circuit:
+        """One to build on `circuit` in. As a hint for provers, it has the longest order of a solved output."""
+        circuits = [solved.learned.circuit for solved in self.solved]
+        orders = [circuit.order for circuit in circuits if isinstance(circuit, OrderedCircuit)]
+        return OrderedCircuit(self.table.inputs, max(orders, key=len)) if orders else Circuit(self.table.inputs)
 
     def add(self, solved: Solved) -> None:
         """Take in what a strategy has yielded. A circuit with no diagram replaces what it covers."""

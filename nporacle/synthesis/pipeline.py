@@ -10,7 +10,7 @@ from nporacle.diagrams import Diagram
 from nporacle.oracle import Oracles
 from nporacle.synthesis.exact import fewest_gates
 from nporacle.synthesis.factoring import factored
-from nporacle.synthesis.polishing import cost, polished
+from nporacle.synthesis.polishing import cost, joined, polished
 from nporacle.synthesis.reshaping import reshaped
 from nporacle.synthesis.sharing import shared_diagrams
 
@@ -60,8 +60,8 @@ class _Synthesis:
         if len(functions) == 1:
             return self._best(choices[0], share)
         # Covers share terms, and diagrams nodes, better among themselves than with each other.
-        candidates = [self._joined([min(circuits, key=cost) for circuits in choices])]
-        candidates.append(self._joined([circuits[-1] for circuits in choices]))
+        candidates = [joined([min(circuits, key=cost) for circuits in choices])]
+        candidates.append(joined([circuits[-1] for circuits in choices]))
         candidates += self._reshaped(shared, share)
         least = min(map(cost, candidates))
         if least > _LARGE and cost(candidates[0]) <= _HOPELESS * least:
@@ -72,7 +72,7 @@ class _Synthesis:
                 polished(circuit, self._ledger, self._rng, share * size / (sum(sizes) + 1))
                 for circuit, size in zip(alone, sizes, strict=True)
             ]
-            candidates = [min([self._joined(alone), *candidates], key=cost)]
+            candidates = [min([joined(alone), *candidates], key=cost)]
         return self._best(candidates, share)
 
     def _choices(self, diagram: Diagram, circuit: Circuit) -> list[Circuit]:
@@ -107,11 +107,6 @@ class _Synthesis:
         wide = Circuit(self._inputs)
         wide.add_outputs(wide.include(self._exact.get(table, small), [wide.inputs[variable] for variable in support]))
         return wide
-
-    def _joined(self, circuits: list[Circuit]) -> Circuit:
-        joined = Circuit(self._inputs)
-        joined.add_outputs(joined.include(circuit, joined.inputs)[0] for circuit in circuits)
-        return joined
 
     def _best(self, candidates: list[Circuit], share: float) -> Circuit:
         """The hopeful candidate that is least after a little polishing."""

@@ -1,5 +1,7 @@
 """Annealing a whole circuit, with an effort that suits its size."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nporacle.circuits import Circuit, Node, all_points
@@ -7,7 +9,7 @@ from nporacle.ledger import Ledger
 from nporacle.synthesis.annealing.annealer import XOR_COST, Annealer
 from nporacle.synthesis.netlist import Netlist, signed_words
 
-__all__ = ["cost", "polished", "polished_netlist"]
+__all__ = ["cost", "joined", "polished", "polished_netlist"]
 
 # Up to here a batch holds every input, and no move needs a proof.
 _TABULATED_INPUTS = 11
@@ -19,6 +21,13 @@ _VISITS, _MOST_WORK, _TURNS, _GAIN = 100, 300_000_000, 5, 0.03
 def cost(circuit: Circuit) -> float:
     """In AND gates."""
     return sum(XOR_COST if circuit.kinds[node] is Node.XOR else 1 for node in circuit.gates_under(circuit.outputs))
+
+
+def joined(circuits: Sequence[Circuit]) -> Circuit:
+    """One circuit over the same inputs, with all their outputs."""
+    whole = Circuit(len(circuits[0].inputs))
+    whole.add_outputs(signal for circuit in circuits for signal in whole.include(circuit, whole.inputs))
+    return whole
 
 
 def polished(circuit: Circuit, ledger: Ledger, rng: np.random.Generator, effort: float = 1) -> Circuit:

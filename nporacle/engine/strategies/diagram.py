@@ -82,14 +82,18 @@ class CheapestFirst(Diagrams):
 
 @dataclass(frozen=True)
 class NarrowDiagrams(Diagrams):
-    """Goes on only until one of a few outputs shows a wide diagram, which is a sign of structure worth looking for."""
+    """Goes on only until an output shows a sign of structure worth looking for.
+
+    That is a wide diagram among a few outputs or, with no limit on width, one that outlasts the budget.
+    """
 
     most_width: float = 4
 
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
         for output in outputs:
             yield from Diagrams(most_width=self.most_width, forks=self.forks).run(workspace, [output], budget)
-            if output not in workspace.signals and len(workspace.context.outputs) < _MANY_OUTPUTS:
+            is_telling = len(workspace.context.outputs) < _MANY_OUTPUTS or self.most_width == math.inf
+            if output not in workspace.signals and is_telling:
                 return
 
 

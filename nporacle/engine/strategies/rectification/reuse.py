@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
 from nporacle.circuits import Bits, Circuit, random_points
 from nporacle.circuits.simulation import unpack
 from nporacle.diagrams import Diagram
+from nporacle.engine.strategies.flags import flag_guesses
 from nporacle.engine.strategies.rectification.budget import Budget, OutOfBudget
 from nporacle.engine.strategies.rectification.correction import Hard, correct
 from nporacle.engine.strategies.rectification.draft import Draft
@@ -30,25 +32,48 @@ _MOST_PATCHES, _CHALLENGES = 8, 8
 
 
 class Reuse(Strategy):
-    """Simulation picks the signals, among all the gates of the solved outputs. Each output has the whole budget."""
+    """Simulation picks the signals: among the solved outputs, then among all their gates. Each has the whole budget."""
 
     name = "reuse"
 
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
         context = workspace.context
-        for output in outputs if len(outputs) <= _MOST_OUTPUTS else ():
+        if len(outputs) > _MOST_OUTPUTS or not workspace.signals:
+            return
+        if Reuse not in workspace.state:
+            workspace.state[Reuse] = random_points(context.rng, _SAMPLES, workspace.table.inputs)
+        # One flag may read another, so those that fail have a second turn.
+        for output in (*outputs, *outputs):
+            if _has_news(workspace, output, "flag"):
+                yield from _accepted(workspace, output, flag_guesses(workspace, output, workspace.state[Reuse]))
+        for output in outputs:
             known = Circuit(context.teacher.inputs)
             known.add_outputs(known.include(workspace.circuit, known.inputs, list(workspace.signals.values())))
-            if 0 < known.gates <= _MOST_GATES and workspace.state.get((self.name, output)) != len(known.outputs):
-                workspace.state[self.name, output] = len(known.outputs)
+            if 0 < known.gates <= _MOST_GATES and _has_news(workspace, output, "gates"):
+                guesses = _guesses(workspace, Netlist.of(known), output, Budget(budget, context.ledger))
                 with suppress(Hard, OutOfBudget):
-                    yield from _reused(workspace, Netlist.of(known), output, Budget(budget, context.ledger))
+                    yield from _accepted(workspace, output, guesses)
 
 
-def _reused(workspace: Workspace, library: Netlist, output: int, budget: Budget) -> Iterator[Solved]:
+def _has_news(workspace: Workspace, output: int, way: str) -> bool:
+    """Whether the output is unsolved, and others have been solved since it was last tried this way."""
+    last, workspace.state[Reuse, output, way] = workspace.state.get((Reuse, output, way)), len(workspace.signals)
+    return output not in workspace.signals and last != len(workspace.signals)
+
+
+def _accepted(workspace: Workspace, output: int, guesses: Iterator[Circuit]) -> Iterator[Solved]:
+    for circuit in islice(guesses, _CHALLENGES):
+        if isinstance(answer := workspace.challenge(circuit, [output]), Accepted):
+            # Where a proof is to be had, a diagram's order may yet give the teacher one.
+            if answer.approximation is None or not workspace.context.teacher.is_exact:
+                learned = Learned.accepted((output,), circuit, answer, details={"learner": Reuse.name})
+                yield Solved(learned, is_rough=True)
+            return
+
+
+def _guesses(workspace: Workspace, library: Netlist, output: int, budget: Budget) -> Iterator[Circuit]:
+    """Each is right on the workspace's latest point."""
     context, inputs = workspace.context, workspace.table.inputs
-    if Reuse not in workspace.state:
-        workspace.state[Reuse] = random_points(context.rng, _SAMPLES, inputs)
     points = np.vstack([workspace.state[Reuse], workspace.points[-_SAMPLES:]])
     labels, outputs = context.teacher.membership(points)[:, output], [*workspace.signals, output]
     reads = np.zeros((inputs, context.teacher.outputs), np.bool_)
@@ -56,17 +81,10 @@ def _reused(workspace: Workspace, library: Netlist, output: int, budget: Budget)
     draft.region, draft.pool, draft.most_patches = Region(points[0], tuple(range(inputs))), points, _MOST_PATCHES
     guess = _tabulated(context, library, points, labels)
     draft.netlist = guess or library._replace(outputs=np.append(library.outputs, labels.mean() > 0.5))
-    for _ in range(_CHALLENGES):
+    while True:
         correct(draft, draft.region, points)
-        circuit = draft.netlist.circuit().cone([len(library.outputs)])
-        if isinstance(answer := workspace.challenge(circuit, [output]), Accepted):
-            # Where a proof is to be had, a diagram's order may yet give the teacher one.
-            if answer.approximation is None or not context.teacher.is_exact:
-                yield Solved(
-                    Learned.accepted((output,), circuit, answer, details={"learner": Reuse.name}), is_rough=True
-                )
-            return
-        points = np.vstack([answer, points])
+        yield draft.netlist.circuit().cone([len(library.outputs)])
+        points = np.vstack([workspace.points[-1], points])
 
 
 def _tabulated(context: Context, library: Netlist, points: Bits, labels: Bits) -> Netlist | None:

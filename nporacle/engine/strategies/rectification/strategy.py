@@ -15,9 +15,10 @@ from nporacle.engine.strategies.rectification.draft import Draft
 from nporacle.engine.strategies.rectification.growth import Growth, Stuck
 from nporacle.engine.strategies.rectification.ordering import controls, input_order
 from nporacle.engine.strategies.rectification.reuse import Reuse
+from nporacle.engine.strategies.splitting.strategy import suits_splitting
 from nporacle.engine.strategy import Solved, Stage, Strategy
 from nporacle.engine.workspace import Workspace
-from nporacle.learners.base import Context, Learned, Progress
+from nporacle.learners.base import Learned, Progress
 from nporacle.synthesis.polishing import polished_netlist
 from nporacle.teachers.interface import Accepted
 
@@ -35,6 +36,8 @@ _SHORTCUTS, _FEW_OUTPUTS = (Stage(Reuse(), 1 << 16), Stage(Decomposition(), 1 <<
 _MANY_GIVEN_UP, _MOST_GROUPS = 10, 10
 # One that has met a hard region, and is heading for more gates than this, would not end in time.
 _MOST_GATES = 1100
+# So many gates for each input, and in all, are a sign of many modes. If they are hard too, splitting is quicker.
+_DENSE, _FEWEST_DENSE = 12, 150
 # The background is all zeros, where circuits tend to be simplest, unless so many times more inputs matter elsewhere.
 _MASKING, _BACKGROUNDS = 2, 4
 # A group that is polished again with the others gets this share of the effort.
@@ -86,7 +89,7 @@ def _learn(workspace: Workspace, outputs: list[int], budget: Budget) -> Iterator
         draft = Draft(context.teacher.membership, group.outputs, reads, background, budget, context.rng)
         growth = Growth(draft, may_restart=group.attempt < _ATTEMPTS - 1)
         with suppress(Stuck):
-            _grow(context, growth, group, flips)
+            _grow(workspace, growth, group, flips)
             yield from _accepted(workspace, growth, np.vstack([flips.bases, group.failing]))
             budget.credit((budget.spent - start) * len(draft.outputs) // len(group.outputs))
         for left, variable, failing in growth.given_up if group.attempt < _ATTEMPTS else ():
@@ -106,7 +109,8 @@ def _background(workspace: Workspace, group: _Group, flips: Scan) -> Bits:
     return points[counts.argmax()] if counts.max() > _MASKING * counts[0] else zeros
 
 
-def _grow(context: Context, growth: Growth, group: _Group, flips: Scan) -> None:
+def _grow(workspace: Workspace, growth: Growth, group: _Group, flips: Scan) -> None:
+    context = workspace.context
     # Outputs that the scan never saw change may share their controls with the others.
     seen = input_order(flips.of(group.outputs), context.rng) or controls(flips)
     order, draft = list(dict.fromkeys([*group.leaders, *seen])), growth.draft
@@ -115,6 +119,10 @@ def _grow(context: Context, growth: Growth, group: _Group, flips: Scan) -> None:
         if is_thinned and len(growth.given_up) > 1 and len(growth.given_up) * len(order) > _MOST_GROUPS * done:
             raise _Scattered
         if (growth.blames or group.attempt > 1) and done and len(draft.netlist.gates) * len(order) > _MOST_GATES * done:
+            raise OutOfBudget
+        is_dense = len(draft.netlist.gates) > max(_DENSE * done, _FEWEST_DENSE)
+        if growth.blames and is_dense and suits_splitting((scan(workspace) or flips).of(draft.outputs)):
+            print("DENSE", file=__import__("sys").stderr)
             raise OutOfBudget
         context.report(Progress(tuple(draft.outputs), done + 1, f"{len(draft.netlist.gates)} gates"))
         growth.let_in(variable)

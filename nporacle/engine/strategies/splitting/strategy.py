@@ -1,0 +1,111 @@
+"""Splitting as a strategy: each output is built from its cases and put to the teacher, and then all are merged."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from nporacle.circuits import Circuit, Signal, random_points
+from nporacle.diagrams import Diagram, OrderedCircuit
+from nporacle.engine.sensitivity import Scan, scan
+from nporacle.engine.strategies.flags import likely_flags
+from nporacle.engine.strategies.splitting.case import Case, Parts, best_split
+from nporacle.engine.strategy import Solved, Strategy
+from nporacle.engine.workspace import Workspace
+from nporacle.learners.base import Context, Learned, Progress
+from nporacle.synthesis.accretion import accreted
+from nporacle.synthesis.reshaping import reshaped
+from nporacle.teachers.interface import Accepted
+
+__all__ = ["Splitting", "suits_splitting"]
+
+# With fewer inputs one diagram is quick, however wide.
+_FEWEST_INPUTS = 24
+_SAMPLES = 2048
+# Outputs that may prove too hard.
+_FAILURES = 2
+# So few outputs with no common control are each tried alone.
+_FEW_OUTPUTS = 4
+# Nodes visited in sifting one diagram, and steps for a turn of annealing over all: some seconds.
+_SIFTING, _ANNEALING = 1 << 21, 4_000_000_000
+
+
+class Splitting(Strategy):
+    """It starts no output once its budget is spent, and tries each once. Flags of other outputs are left to reuse."""
+
+    name = "splitting"
+
+    def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
+        outputs = [output for output in outputs if (self.name, output) not in workspace.state]
+        if not outputs or workspace.table.inputs < _FEWEST_INPUTS or (flips := scan(workspace)) is None:
+            return
+        is_apart = len(outputs) <= _FEW_OUTPUTS and not suits_splitting(flips.of(outputs))
+        for group in [[output] for output in outputs] if is_apart else [outputs]:
+            if suits_splitting(flips.of(group)):
+                workspace.state |= dict.fromkeys((self.name, output) for output in group)
+                yield from _learn(workspace, group, flips, budget)
+
+
+def suits_splitting(flips: Scan) -> bool:
+    """Whether there are many inputs, and fixing one removes much of what these outputs depend on."""
+    return flips.bases.shape[1] >= _FEWEST_INPUTS and best_split(flips).is_strong
+
+
+def _learn(workspace: Workspace, outputs: list[int], flips: Scan, budget: int) -> Iterator[Solved]:
+    context, queries = workspace.context, workspace.context.ledger.queries
+    samples = np.unique(random_points(context.rng, _SAMPLES, workspace.table.inputs), axis=0)
+    flags = likely_flags(samples, context.teacher.membership(samples), flips, outputs, context.rng)
+    # Narrow outputs come first, to lend their orders.
+    outputs = sorted(sorted(set(outputs) - flags), key=flips.reads().sum(axis=0).__getitem__)
+    root = Case(replace(context, outputs=tuple(outputs)), Parts(samples, flips.of(outputs)), {})
+    learned, limit = dict[int, Learned](), queries.membership + budget
+    for tried, output in enumerate(outputs):
+        if (
+            queries.membership < limit
+            and tried - len(learned) < _FAILURES
+            and (found := _solved(workspace, root, output))
+        ):
+            learned[output] = found
+            yield Solved(found)
+    if learned:
+        context.report(Progress(tuple(learned), 1, "merging the cases"))
+        merged = _merged(context, root, list(learned))
+        for place, one in enumerate(learned.values()):
+            circuit = OrderedCircuit(workspace.table.inputs, root.order(one.outputs))
+            circuit.add_outputs(circuit.include(merged, circuit.inputs, [merged.outputs[place]]))
+            yield Solved(replace(one, circuit=circuit, reference=one.reference or one.circuit), is_rough=True)
+
+
+def _solved(workspace: Workspace, root: Case, output: int) -> Learned | None:
+    is_hopeful, rounds = root.learn(output), 0
+    while is_hopeful:
+        workspace.context.report(Progress((output,), rounds := rounds + 1, "by cases"))
+        circuit = OrderedCircuit(workspace.table.inputs, root.order([output]))
+        circuit.add_output(root.build(output, circuit, partial(_multiplexers, circuit)))
+        if isinstance(answer := workspace.challenge(circuit, [output]), Accepted):
+            return Learned.accepted((output,), circuit, answer)
+        is_hopeful = root.refute(output, answer)
+    return None
+
+
+def _multiplexers(circuit: Circuit, part: Diagram) -> Signal:
+    return part.build(circuit, circuit.inputs)[0]
+
+
+def _merged(context: Context, root: Case, outputs: list[int]) -> Circuit:
+    """The parts of each case shrink together, and then the cases do."""
+    inputs, ledger, groups, seen = context.teacher.inputs, context.ledger, list[list[Diagram]](), set[Diagram]()
+    for case in root.descendants():
+        if parts := list(dict.fromkeys(p for output, p in case.parts.items() if output in outputs and p not in seen)):
+            groups.append(parts)
+            seen.update(parts)
+    cases, work = list[Circuit](), _ANNEALING / (1 + sum(part.decisions for part in seen))
+    for group in groups:
+        circuits = [reshaped(part, inputs, ledger, _SIFTING, linear=False) for part in group]
+        cases.append(accreted(circuits, ledger, context.rng, work * sum(part.decisions for part in group)))
+    circuit = Circuit(inputs)
+    shrunk = circuit.include(accreted(cases, ledger, context.rng, _ANNEALING), circuit.inputs)
+    signals = dict(zip((part for group in groups for part in group), shrunk, strict=True))
+    circuit.add_outputs(root.build(output, circuit, signals.__getitem__) for output in outputs)
+    return circuit

@@ -1,0 +1,50 @@
+"""Shrinking many large circuits into one, by adding them one at a time.
+
+Each is annealed against what is already small, and so finds the carries and operands that it needs ready made. That
+gains far more than annealing them all at once, and a move costs less while the whole is small.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nporacle.circuits import Circuit
+from nporacle.ledger import Ledger
+from nporacle.synthesis.annealing.annealer import Annealer
+from nporacle.synthesis.netlist import Netlist
+from nporacle.synthesis.polishing import cost, joined
+
+__all__ = ["accreted"]
+
+# Multiplexers have rare cases, so the batch is wide.
+_WORDS = 32
+# A turn visits each new gate so often, and one that gains little is the last. Less than this is not worth a turn.
+_VISITS, _TURNS, _GAIN, _LEAST_COST = 16, 10, 0.05, 30
+# Of 64 draws, how many visit an old gate: among few, and among many.
+_WARM, _COLD, _FEW_GATES = 16, 2, 500
+
+
+def accreted(circuits: Sequence[Circuit], ledger: Ledger, rng: np.random.Generator, work: float) -> Circuit:
+    """One circuit with all their outputs, in order. A turn takes at most its circuit's share of `work` steps."""
+    costs = np.array([cost(circuit) for circuit in circuits])
+    order, whole = np.argsort(costs, kind="stable").tolist(), Circuit(len(circuits[0].inputs))
+    for position in order:
+        whole = _grown(whole, circuits[position], ledger, rng, int(work * costs[position] / max(costs.sum(), 1)))
+    owners = np.repeat(order, [len(circuits[position].outputs) for position in order])
+    return whole.cone(np.argsort(owners, kind="stable").tolist())
+
+
+def _grown(old: Circuit, new: Circuit, ledger: Ledger, rng: np.random.Generator, most_work: int) -> Circuit:
+    both, base = joined([old, new]), cost(old)
+    if cost(both) < base + _LEAST_COST:
+        return both
+    netlist, batch = Netlist.of(both), rng.integers(-(1 << 63), 1 << 63, (len(old.inputs), _WORDS))
+    is_old = np.isin(netlist.signatures(batch), Netlist.of(old).signatures(batch))
+    annealer = Annealer(netlist, batch, ledger, rng)
+    annealer.focus(np.where(is_old, _WARM if base < _FEW_GATES else _COLD, 64))
+    for _ in range(_TURNS):
+        added = annealer.cost - base
+        annealer.cool(min(annealer.work(int(_VISITS * added)), most_work))
+        if not _LEAST_COST <= annealer.cost - base <= (1 - _GAIN) * added:
+            break
+    return annealer.netlist().circuit()
