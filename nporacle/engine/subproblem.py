@@ -53,6 +53,10 @@ class Subproblem:
             raise Refuted(answer)
         return Example(point[0], labels)
 
+    def explains(self, points: Bits) -> Bits:
+        """For each output, whether the reduction is right at these inputs of the target."""
+        return (self.membership(self._reduction.front.simulate(points)) == self._shifted(points)).all(axis=0)
+
     def lifted(self, results: Iterator[Learned]) -> Iterator[Solved]:
         """Outputs of g, as outputs of the target."""
         for learned in results:

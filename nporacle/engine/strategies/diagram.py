@@ -14,12 +14,14 @@ from nporacle.engine.strategy import OutputStrategy, Solved
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.algebraic.growth import Grown, PartialDiagram, Reordering, grow
 
-__all__ = ["CheapestFirst", "Diagrams", "NarrowDiagrams", "order_so_far"]
+__all__ = ["CheapestFirst", "Diagrams", "NarrowDiagrams", "order_so_far", "shows_parities"]
 
 # Known points that are tried as the background of a fresh start.
 _BACKGROUNDS = 8
 # Cutting a growth short wastes queries, which pays only among this many outputs.
 _MANY_OUTPUTS = 64
+# The share of the nodes that branch under parities.
+_BRANCHING = 0.8
 
 
 class _Progress(NamedTuple):
@@ -34,18 +36,22 @@ class Diagrams(OutputStrategy):
     resumes: bool = True
     """Whether it goes on from the last hypothesis. If not, it starts afresh from another background."""
     reordering: Reordering = "sifting"
-    branching_share: float = 0
-    """Try an output only if at least this share of its diagram's nodes branch, as they do under parities."""
+    needs_parities: bool = False
+    """Whether it leaves out an output whose unfinished diagram shows no sign of parities."""
     most_width: float = math.inf
     """Leave an output once its diagram has more decisions than this for each level."""
     forks: bool = True
     name = "obdd"
 
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
-        def suits(last: _Progress | None) -> bool:
-            return not last or last.partial.diagram.decisions >= self.branching_share * last.partial.diagram.nodes
+        def suits(output: int) -> bool:
+            return (
+                not self.needs_parities
+                or (self.name, output) not in workspace.state
+                or shows_parities(workspace, output)
+            )
 
-        return super().run(workspace, [o for o in outputs if suits(workspace.state.get((self.name, o)))], budget)
+        return super().run(workspace, list(filter(suits, outputs)), budget)
 
     def attempt(self, workspace: Workspace, output: int, budget: int) -> Solved | _Progress:
         context, last, known = workspace.context, workspace.state.get((self.name, output)), workspace.table.size
@@ -95,6 +101,12 @@ class NarrowDiagrams(Diagrams):
             is_telling = len(workspace.context.outputs) < _MANY_OUTPUTS or self.most_width == math.inf
             if output not in workspace.signals and is_telling:
                 return
+
+
+def shows_parities(workspace: Workspace, output: int) -> bool:
+    """Whether the output has an unfinished diagram in which nearly every node branches."""
+    last = workspace.state.get((Diagrams.name, output))
+    return last is not None and last.partial.diagram.decisions >= _BRANCHING * last.partial.diagram.nodes
 
 
 def order_so_far(workspace: Workspace, output: int) -> list[int]:

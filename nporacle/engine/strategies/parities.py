@@ -6,9 +6,11 @@ it. Each is folded into the pivots, which leaves a function of few variables, le
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nporacle.circuits import FALSE, TRUE, Bits, Circuit, Signal, all_points, random_points
 from nporacle.circuits.arithmetic import shared_parities
@@ -16,6 +18,7 @@ from nporacle.diagrams.field import Field
 from nporacle.engine.running import run_schedule
 from nporacle.engine.sensitivity import Scan, scan
 from nporacle.engine.strategies.diagram import NarrowDiagrams
+from nporacle.engine.strategies.rectification.strategy import Rectification
 from nporacle.engine.strategy import Solved, Stage, Strategy
 from nporacle.engine.subproblem import Reduction, Refuted, Subproblem
 from nporacle.engine.workspace import Workspace
@@ -36,6 +39,10 @@ _MOST_PIVOTS, _PATIENCE = 10, 4
 _FEWEST_WITNESSES = 6
 _CONDITION_LITERALS = 12
 _ATTEMPTS = 4
+# Samples on which a status output must fit the same parities, to be learned over them too.
+_FOLLOWED = 1024
+# The budget of rectification over the parities, where many other inputs are left beside them.
+_GROWTH = 1 << 20
 # With fewer inputs, other means are as quick.
 _FEWEST_INPUTS = 20
 
@@ -62,18 +69,28 @@ class Parities(Strategy):
         if not search.is_rare.any() or (self.needs_passing and (search.is_rare & search.is_passing).mean() < 0.5):
             return
         context.report(Progress(tuple(outputs), 1, "looking for parities"))
-        search.find_rare_points()
+        samples = random_points(context.rng, _SAMPLES, context.teacher.inputs)
+        others: Sequence[int] = ()
+        if self.needs_passing:
+            # Status outputs show raw parities, which would keep the inputs that modify those from folding.
+            outputs, others = search.corrected_outputs(samples), outputs
+            search = _Search(workspace, outputs, flips)
+        search.find_rare_points(samples)
         # If one output is hard even so, the parities are not the whole story, and diagrams over the inputs do better.
-        schedule = [Stage(NarrowDiagrams(most_width=math.inf, forks=False), budget)]
+        schedule = [Stage(Rectification(), _GROWTH), Stage(NarrowDiagrams(most_width=math.inf, forks=False), budget)]
         for _ in range(_ATTEMPTS):
             if (reduction := search.reduction()) is None:
                 return
             inner = Subproblem(workspace, reduction)
             try:
                 yield from inner.lifted(run_schedule(inner.context(outputs), schedule))
-                return
             except Refuted as refutation:
                 search.add_neighbourhood(refutation.args[0])
+                continue
+            followers = [one for one in others if one not in outputs and inner.explains(samples[:_FOLLOWED])[one]]
+            with suppress(Refuted):
+                yield from inner.lifted(run_schedule(inner.context(followers), schedule[1:])) if followers else ()
+            return
 
 
 class _Search:
@@ -83,15 +100,20 @@ class _Search:
         passes = (rates > _PASSING) & (((rates > _PASSING).sum(axis=0) == 1) | (rates % 1 == 0).all(axis=0))
         self._offset = Circuit(self._inputs)
         self._offset.add_outputs(self._offset.parity((2 * np.flatnonzero(column) + 2).tolist()) for column in passes.T)
-        shares, influences = self._ask(flips.bases).mean(axis=0), np.abs(rates - passes)[:, self._outputs]
-        self.is_rare = (np.minimum(shares, 1 - shares) < _RARE) & influences.any(axis=0)
+        influences = np.abs(rates - passes)[:, self._outputs]
+        self.is_rare = (self._rarity(flips.bases) < _RARE) & influences.any(axis=0)
         self.is_passing = passes[:, self._outputs].any(axis=0)
         self._order = np.lexsort([-influences.sum(axis=1), ~passes[:, self._outputs].any(axis=1)]).tolist()
 
-    def find_rare_points(self) -> None:
-        values = self._ask(points := random_points(self._context.rng, _SAMPLES, self._inputs))
-        shares = values.mean(axis=0)
-        is_rare = ((values != (shares > 0.5)) & (np.minimum(shares, 1 - shares) < _RARE)).any(axis=1)
+    def corrected_outputs(self, points: Bits) -> list[int]:
+        """Those that pass an input, and are corrected about as seldom as most such outputs are."""
+        counts = self._rarity(points) * len(points)
+        is_typical = counts <= 2 * np.median(counts[self.is_passing]) + _FEWEST_WITNESSES
+        return np.array(self._outputs)[self.is_passing & is_typical].tolist()
+
+    def find_rare_points(self, points: Bits) -> None:
+        values = self._ask(points)
+        is_rare = ((values != (values.mean(axis=0) > 0.5)) & (self._rarity(points) < _RARE)).any(axis=1)
         self._tests = np.vstack([points[is_rare][:_RARE_POINTS], points[:_COMMON_POINTS]])
 
     def add_neighbourhood(self, point: Bits) -> None:
@@ -163,6 +185,10 @@ class _Search:
         }
         section.add_outputs(wires.get(variable, FALSE) for variable in range(self._inputs))
         return Reduction(front, section, self._offset)
+
+    def _rarity(self, points: Bits) -> NDArray[np.float64]:
+        """For each output, the share of its rarer value, once what passes through is taken off."""
+        return 0.5 - np.abs(self._ask(points).mean(axis=0) - 0.5)
 
     def _ask(self, points: Bits) -> Bits:
         return (self._context.teacher.membership(points) ^ self._offset.simulate(points))[:, self._outputs]

@@ -9,6 +9,7 @@ import numpy as np
 from nporacle.circuits import Bits, Circuit, random_points
 from nporacle.circuits.simulation import unpack
 from nporacle.diagrams import Diagram
+from nporacle.engine.sensitivity import scan
 from nporacle.engine.strategies.flags import flag_guesses
 from nporacle.engine.strategies.rectification.budget import Budget, OutOfBudget
 from nporacle.engine.strategies.rectification.correction import Hard, correct
@@ -25,7 +26,7 @@ __all__ = ["Reuse"]
 
 # Past these there is too much to search, or too much to find for it to matter.
 _MOST_GATES, _MOST_OUTPUTS = 4000, 16
-_SAMPLES = 1024
+_SAMPLES, _BASES = 1024, 64
 # A table over so many signals is tried if each value of the output has this many samples.
 _MOST_SIGNALS, _FEWEST_RARE = 4, 32
 _MOST_PATCHES, _CHALLENGES = 8, 8
@@ -79,12 +80,20 @@ def _guesses(workspace: Workspace, library: Netlist, output: int, budget: Budget
     reads = np.zeros((inputs, context.teacher.outputs), np.bool_)
     draft = Draft(context.teacher.membership, outputs, reads, points[0], budget, context.rng)
     draft.region, draft.pool, draft.most_patches = Region(points[0], tuple(range(inputs))), points, _MOST_PATCHES
-    guess = _tabulated(context, library, points, labels)
-    draft.netlist = guess or library._replace(outputs=np.append(library.outputs, labels.mean() > 0.5))
+    draft.netlist = _tabulated(context, library, points, labels) or _nearest_parity(workspace, library, output)
     while True:
         correct(draft, draft.region, points)
         yield draft.netlist.circuit().cone([len(library.outputs)])
         points = np.vstack([workspace.points[-1], points])
+
+
+def _nearest_parity(workspace: Workspace, library: Netlist, output: int) -> Netlist:
+    """The library with one more output: the XOR of the inputs that mostly flip it, which patches would never find."""
+    circuit, flips, samples = library.circuit(), scan(workspace, _BASES), workspace.state[Reuse]
+    members = np.flatnonzero(flips.changes[:, :, output].mean(axis=0) > 0.5) if flips else np.zeros(0, np.int64)
+    misses = (samples[:, members].sum(axis=1) % 2 != workspace.context.teacher.membership(samples)[:, output]).mean()
+    circuit.add_output(circuit.parity([circuit.inputs[member] for member in members]) ^ int(misses > 0.5))
+    return Netlist.of(circuit)
 
 
 def _tabulated(context: Context, library: Netlist, points: Bits, labels: Bits) -> Netlist | None:

@@ -9,6 +9,7 @@ import numpy as np
 from nporacle.circuits import Circuit, Signal, random_points
 from nporacle.diagrams import Diagram, OrderedCircuit
 from nporacle.engine.sensitivity import Scan, scan
+from nporacle.engine.strategies.diagram import shows_parities
 from nporacle.engine.strategies.flags import likely_flags
 from nporacle.engine.strategies.splitting.case import Case, Parts, best_split
 from nporacle.engine.strategy import Solved, Strategy
@@ -58,6 +59,9 @@ def _learn(workspace: Workspace, outputs: list[int], flips: Scan, budget: int) -
     flags = likely_flags(samples, context.teacher.membership(samples), flips, outputs, context.rng)
     # Narrow outputs come first, to lend their orders.
     outputs = sorted(sorted(set(outputs) - flags), key=flips.reads().sum(axis=0).__getitem__)
+    # No case makes a diagram of parities small.
+    if not outputs or any(shows_parities(workspace, output) for output in outputs):
+        return
     root = Case(replace(context, outputs=tuple(outputs)), Parts(samples, flips.of(outputs)), {})
     learned, limit = dict[int, Learned](), queries.membership + budget
     for tried, output in enumerate(outputs):
