@@ -24,34 +24,36 @@ def default_schedule(inputs: int) -> list[Stage]:
     # A long thin diagram takes queries that grow with the square of the inputs. Easy outputs gain more from sharing
     # every answer than from other cores, so the first stages do not fork.
     first = min((1 << 18) + 16 * inputs**2, 1 << 21)
-    splitting = Stage(Splitting(), 1 << 23), Stage(Reuse(), 1 << 16)
-    return [
+    reuse, splitting = Stage(Reuse(), 1 << 16), Stage(Splitting(), 1 << 21)
+    short = [
         Stage(CareSetCovers(), 64),
         Stage(Table(), 1 << 16),
         Stage(Juntas(), 1 << 20),
         *EARLY,
-        Stage(Reuse(), 1 << 16),
+        reuse,
         *(Stage(CheapestFirst(forks=False, needs_limit=True), 1 << bits) for bits in (12, 14, 15, 16)),
         Stage(Parities(needs_passing=True), 1 << 18),
-        Stage(Reuse(), 1 << 16),
+        reuse,
         Stage(Rectification(), 1 << 22),
         *(Stage(CheapestFirst(forks=False), 1 << bits) for bits in (12, 14, 15, 16)),
         Stage(NarrowDiagrams(forks=False), first),
         Stage(Parities(), 1 << 15),
         Stage(NarrowDiagrams(most_width=math.inf, forks=False), first),
-        *splitting,
+        splitting,
+        reuse,
         Stage(Diagrams(forks=False), first),
         *LATE,
-        Stage(Reuse(), 1 << 16),
+        reuse,
+    ]
+    long = [
         Stage(Rectification(), 1 << 22),
-        *splitting,
+        splitting,
         Stage(Diagrams(resumes=False, reordering="linear", needs_parities=True), 1 << 20),
         Stage(resume, 1 << 22),
-        *splitting,
         Stage(Covers(), 256),
         Stage(afresh, 1 << 22),
         Stage(linear, 1 << 20),
-        Stage(Automata(), 32),
+        Stage(Automata(needs_parities=True), 32),
         Stage(resume, 1 << 24),
         Stage(afresh, 1 << 22),
         Stage(resume, 1 << 26),
@@ -64,3 +66,5 @@ def default_schedule(inputs: int) -> list[Stage]:
         Stage(Automata(), 256),
         Stage(resume, 1 << 31),
     ]
+    # Whatever a long stage solves may make another output a few gates.
+    return [*short, *(stage for own in long for stage in (own, reuse))]

@@ -16,6 +16,8 @@ from nporacle.synthesis.polishing import cost, joined
 
 __all__ = ["accreted"]
 
+# Each step copies the whole, so small circuits are added several at a time.
+_MOST_STEPS = 128
 # Multiplexers have rare cases, so the batch is wide.
 _WORDS = 32
 # A turn visits each new gate so often, and one that gains little is the last. Less than this is not worth a turn.
@@ -28,8 +30,11 @@ def accreted(circuits: Sequence[Circuit], ledger: Ledger, rng: np.random.Generat
     """One circuit with all their outputs, in order. A turn takes at most its circuit's share of `work` steps."""
     costs = np.array([cost(circuit) for circuit in circuits])
     order, whole = np.argsort(costs, kind="stable").tolist(), Circuit(len(circuits[0].inputs))
-    for position in order:
-        whole = _grown(whole, circuits[position], ledger, rng, int(work * costs[position] / max(costs.sum(), 1)))
+    shares = costs[order] / max(costs.sum(), 1)
+    steps = np.ceil(shares.cumsum() * _MOST_STEPS)
+    for step in np.unique(steps):
+        new = joined([circuits[order[place]] for place in np.flatnonzero(steps == step)])
+        whole = _grown(whole, new, ledger, rng, int(work * shares[steps == step].sum()))
     owners = np.repeat(order, [len(circuits[position].outputs) for position in order])
     return whole.cone(np.argsort(owners, kind="stable").tolist())
 

@@ -8,6 +8,7 @@ import numpy as np
 from nporacle.circuits import FALSE, Circuit, Signal, all_points
 from nporacle.diagrams import Diagram
 from nporacle.oracle import Oracles
+from nporacle.synthesis.accretion import accreted
 from nporacle.synthesis.exact import fewest_gates
 from nporacle.synthesis.factoring import factored
 from nporacle.synthesis.polishing import cost, joined, polished
@@ -20,7 +21,8 @@ __all__ = ["Function", "synthesise"]
 _SIFTING, _FACTORING = 1 << 27, 16_000
 # A circuit that starts out this many times costlier than another is not improved.
 _HOPELESS = 2
-_LARGE = 2000
+# Past this cost, if not all are small, the functions are annealed one by one, in turns of so many steps for all.
+_LARGE, _ANNEALING = 2000, 2_000_000_000
 # The share of the last polishing's effort that goes to choosing among candidates.
 _TRIAL_EFFORT = 0.3
 _EXACT_INPUTS, _EXACT_FUNCTIONS = 4, 4
@@ -60,19 +62,11 @@ class _Synthesis:
         if len(functions) == 1:
             return self._best(choices[0], share)
         # Covers share terms, and diagrams nodes, better among themselves than with each other.
-        candidates = [joined([min(circuits, key=cost) for circuits in choices])]
-        candidates.append(joined([circuits[-1] for circuits in choices]))
+        alone = [min(circuits, key=cost) for circuits in choices]
+        candidates = [joined(alone), joined([circuits[-1] for circuits in choices])]
         candidates += self._reshaped(shared, share)
-        least = min(map(cost, candidates))
-        if least > _LARGE and cost(candidates[0]) <= _HOPELESS * least:
-            # A pass takes time that grows with the square of the size, so the large outputs first shrink alone.
-            alone = [min(circuits, key=cost) for circuits in choices]
-            sizes = [size if size > _LARGE // 8 else 0 for size in map(cost, alone)]
-            alone = [
-                polished(circuit, self._ledger, self._rng, share * size / (sum(sizes) + 1))
-                for circuit, size in zip(alone, sizes, strict=True)
-            ]
-            candidates = [min([joined(alone), *candidates], key=cost)]
+        if min(map(cost, candidates)) > _LARGE and max(map(cost, alone)) > _LARGE // 8:
+            candidates = [min([accreted(alone, self._ledger, self._rng, share * _ANNEALING), *candidates], key=cost)]
         return self._best(candidates, share)
 
     def _choices(self, diagram: Diagram, circuit: Circuit) -> list[Circuit]:

@@ -33,7 +33,7 @@ _ATTEMPTS = 7
 # What is tried on each of a few outputs that were given up, before they are grown again.
 _SHORTCUTS, _FEW_OUTPUTS = (Stage(Reuse(), 1 << 16), Stage(Decomposition(), 1 << 18)), 4
 # A growth that has given up so many outputs, and is heading for so many groups, lets diagrams take the easy ones first.
-_MANY_GIVEN_UP, _MOST_GROUPS = 10, 10
+_MANY_GIVEN_UP, _MOST_GROUPS = 20, 6
 # One that has met a hard region, and is heading for more gates than this, would not end in time.
 _MOST_GATES = 1100
 # So many gates for each input, and in all, are a sign of many modes. If they are hard too, splitting is quicker.
@@ -92,6 +92,8 @@ def _learn(workspace: Workspace, outputs: list[int], budget: Budget) -> Iterator
             _grow(workspace, growth, group, flips)
             yield from _accepted(workspace, growth, np.vstack([flips.bases, group.failing]))
             budget.credit((budget.spent - start) * len(draft.outputs) // len(group.outputs))
+        if len(growth.given_up) > _MOST_GROUPS and len(group.outputs) - len(draft.outputs) >= _MANY_GIVEN_UP:
+            raise _Scattered
         for left, variable, failing in growth.given_up if group.attempt < _ATTEMPTS else ():
             leaders = group.leaders if variable is None else (variable, *group.leaders)
             groups.append(_Group(left, failing, leaders, group.attempt + 1))
@@ -115,9 +117,6 @@ def _grow(workspace: Workspace, growth: Growth, group: _Group, flips: Scan) -> N
     seen = input_order(flips.of(group.outputs), context.rng) or controls(flips)
     order, draft = list(dict.fromkeys([*group.leaders, *seen])), growth.draft
     for done, variable in enumerate(order):
-        is_thinned = len(group.outputs) - len(draft.outputs) >= _MANY_GIVEN_UP
-        if is_thinned and len(growth.given_up) > 1 and len(growth.given_up) * len(order) > _MOST_GROUPS * done:
-            raise _Scattered
         if (growth.blames or group.attempt > 1) and done and len(draft.netlist.gates) * len(order) > _MOST_GATES * done:
             raise OutOfBudget
         is_dense = len(draft.netlist.gates) > max(_DENSE * done, _FEWEST_DENSE)

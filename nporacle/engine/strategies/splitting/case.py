@@ -1,5 +1,6 @@
 """The target with some control inputs fixed, and the tree of such cases."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -63,6 +64,8 @@ class Parts:
         """No two `samples` are equal. Every case asks them and the scan's points, so a half has half its answers."""
         self.samples, self.diagrams = samples, list[Diagram]()
         self.bases, self.reads = flips.bases, flips.reads().any(axis=1)
+        self.last_query = math.inf
+        """No case is begun once the run has asked more membership queries than this."""
         self._by_values = defaultdict[bytes, list[Diagram]](list)
 
     def add(self, diagram: Diagram) -> None:
@@ -119,6 +122,8 @@ class Case(Evidence):
     def learn(self, output: int) -> bool:
         """Whether the output now has diagrams that pass the tests here."""
         old = self.parts.pop(output, None)
+        if self.context.ledger.queries.membership > self._shared.last_query:
+            return False
         if (
             diagram := self._shared.fitting(self.points, self.table.column(output)) or self._grown(output, old)
         ) is not None:

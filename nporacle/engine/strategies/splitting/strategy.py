@@ -24,16 +24,14 @@ __all__ = ["Splitting", "suits_splitting"]
 # With fewer inputs one diagram is quick, however wide.
 _FEWEST_INPUTS = 24
 _SAMPLES = 2048
-# Outputs that may prove too hard.
-_FAILURES = 2
-# So few outputs with no common control are each tried alone.
-_FEW_OUTPUTS = 4
+# It ends once the outputs that proved too hard are more than this share of those learned.
+_FAILING_SHARE = 0.25
 # Nodes visited in sifting one diagram, and steps for a turn of annealing over all: some seconds.
 _SIFTING, _ANNEALING = 1 << 21, 4_000_000_000
 
 
 class Splitting(Strategy):
-    """It starts no output once its budget is spent, and tries each once. Flags of other outputs are left to reuse."""
+    """Each output is tried once, with the whole budget. Flags of other outputs are left to reuse."""
 
     name = "splitting"
 
@@ -41,11 +39,9 @@ class Splitting(Strategy):
         outputs = [output for output in outputs if (self.name, output) not in workspace.state]
         if not outputs or workspace.table.inputs < _FEWEST_INPUTS or (flips := scan(workspace)) is None:
             return
-        is_apart = len(outputs) <= _FEW_OUTPUTS and not suits_splitting(flips.of(outputs))
-        for group in [[output] for output in outputs] if is_apart else [outputs]:
-            if suits_splitting(flips.of(group)):
-                workspace.state |= dict.fromkeys((self.name, output) for output in group)
-                yield from _learn(workspace, group, flips, budget)
+        if suits_splitting(flips.of(outputs)):
+            workspace.state |= dict.fromkeys((self.name, output) for output in outputs)
+            yield from _learn(workspace, outputs, flips, budget)
 
 
 def suits_splitting(flips: Scan) -> bool:
@@ -62,14 +58,14 @@ def _learn(workspace: Workspace, outputs: list[int], flips: Scan, budget: int) -
     # No case makes a diagram of parities small.
     if not outputs or any(shows_parities(workspace, output) for output in outputs):
         return
-    root = Case(replace(context, outputs=tuple(outputs)), Parts(samples, flips.of(outputs)), {})
-    learned, limit = dict[int, Learned](), queries.membership + budget
+    parts = Parts(samples, flips.of(outputs))
+    root = Case(replace(context, outputs=tuple(outputs)), parts, {})
+    learned = dict[int, Learned]()
     for tried, output in enumerate(outputs):
-        if (
-            queries.membership < limit
-            and tried - len(learned) < _FAILURES
-            and (found := _solved(workspace, root, output))
-        ):
+        if tried - len(learned) > _FAILING_SHARE * len(learned):
+            break
+        parts.last_query = queries.membership + budget
+        if found := _solved(workspace, root, output):
             learned[output] = found
             yield Solved(found)
     if learned:
