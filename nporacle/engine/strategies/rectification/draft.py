@@ -21,6 +21,8 @@ _MOST_PATCHES = 60
 _POOL_PER_GATE, _SMALLEST_POOL, _LARGEST_POOL = 3, 192, 1024
 # Points at which a region is tried: at least so many, and more for each gate that it may bear on.
 FEWEST_PROBES, _PROBES_PER_GATE, _MOST_PROBES = 32, 0.6, 768
+# A small circuit is polished harder, since that is quick and a poor shape misleads every later patch.
+_LEAST_EFFORT, _MOST_EFFORT, _EFFORT_GATES = 2, 10, 1000
 # Steps charged for a label, and for each bit of the pool when it evolves.
 _STEPS_PER_LABEL, _STEPS_PER_BIT = 312, 4
 
@@ -64,8 +66,9 @@ class Draft:
         """Those of the points at which an output is wrong."""
         return points[self.errors(points).any(axis=1)]
 
-    def polish(self, effort: float) -> None:
+    def polish(self) -> None:
         """Anneal the whole circuit, which finds what annealing around each patch has missed."""
+        effort = np.clip(_EFFORT_GATES / (len(self.netlist.gates) + 1), _LEAST_EFFORT, _MOST_EFFORT)
         self.netlist, steps = polished_netlist(self.netlist, self.budget.ledger, self.rng, effort)
         self.polished_gates = len(self.netlist.gates)
         self.budget.spend(steps)

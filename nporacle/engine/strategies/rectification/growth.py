@@ -26,8 +26,8 @@ _BLAME = 0.25
 _CHRONIC = 2
 # Outputs that need this share of the gates are the circuit's core. Others are grown apart at once, unless it is small.
 _CORE, _APART_GATES = 0.6, 150
-# At a hard region the circuit is polished with this effort, if it has grown by this factor since it last was.
-_EFFORT, _STALE = 2, 1.05
+# At a hard region the circuit is polished, if it has grown by this factor since it last was.
+_STALE = 1.05
 # The share of a failure's steps that count as wasted, however near the end it comes.
 _LEAST_WASTE = 0.1
 # With so few outputs, other strategies suit, and a failure counts in full. A case that was grown counts in part.
@@ -122,7 +122,7 @@ class Growth:
                 trouble = self._trouble(hard)
             gates = len(draft.netlist.gates)
             if trouble.is_core and gates > _STALE * draft.polished_gates:
-                draft.polish(_EFFORT)
+                draft.polish()
                 if gates > _STALE * draft.polished_gates:
                     continue
             rest = draft.netlist.cone(~trouble.is_blamed)
@@ -132,7 +132,7 @@ class Growth:
             waste = max(1 - self._progress(), _LEAST_WASTE, len(draft.outputs) <= _FEW_OUTPUTS)
             draft.budget.credit(int((start - draft.budget.spent) * (waste * (_CASE_WASTE if is_grown else 1))))
             if is_grown:
-                draft.polish(_EFFORT)
+                draft.polish()
                 return None
             is_apart = trouble.is_few and len(rest.gates) < _CORE * gates
             is_lost = trouble.is_blamed | (trouble.is_core and self._may_restart and not is_apart)

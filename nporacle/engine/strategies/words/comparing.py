@@ -16,8 +16,8 @@ from nporacle.words import Expression, Operand, Word
 __all__ = ["comparisons"]
 
 _FAILURES = 3
-# Weights that are right nearly everywhere still show the operands.
-_WRONG_SHARE, _MOST_LOOSE_BITS = 0.25, 24
+# Weights still show the operands if they make this share of the errors that a constant makes.
+_WRONG_SHARE, _MOST_LOOSE_BITS = 0.5, 24
 
 
 def comparisons(found: Findings) -> Iterator[Solved]:
@@ -59,7 +59,8 @@ def _weigh(found: Findings, output: int, weighed: list[Word]) -> bool:
         if threshold is None:
             return False
         word = Word((2 * output,), _comparison(*threshold))
-        if pool.wrong(word.bits, word.expression).mean() > _WRONG_SHARE:
+        ones = pool.labels[:, output].mean()
+        if pool.wrong(word.bits, word.expression).mean() > _WRONG_SHARE * min(ones, 1 - ones):
             return False
         weighed.append(word)
     found.source.encourage()

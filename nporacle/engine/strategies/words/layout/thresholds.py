@@ -23,7 +23,7 @@ Crossing = tuple[Test, Bits, Bits]
 
 # The chance of a 1 in each draw of the lighter inputs. A constant with a long run of one bit needs the extremes.
 _DRAWS = np.split(np.array([0.5, 0.5, 0.5, 0.5, 0, 1, 0.5, 0.5, 0.5, 0.5, 0.1, 0.9])[:, None], [1, 3, 6])
-_MOST_EDGES, _RESTARTS, _MANY_LEVELS = 48, 6, 5
+_MOST_EDGES, _RESTARTS, _MANY_LEVELS = 48, 6, 4
 # Edges in a row that move no level: enough if the inputs of each level were seen to tie, and enough in any case.
 _QUIET_EDGES = (3, 16)
 _CASE_EDGES, _CASE_FAILURES = 12, 2
@@ -80,6 +80,10 @@ class _Scales:
         levels = _levels(strict, equal)
         return _levels(strict, equal & False) if levels is None else levels
 
+    def is_like_words(self, levels: np.ndarray) -> bool:
+        """Whether inputs tie on many levels, as the bits of compared words do. Control logic has a few ties too."""
+        return len(np.unique(levels[(self.tied & (levels[:, None] == levels)).any(axis=1)])) >= _MANY_LEVELS
+
     def threshold(self, levels: np.ndarray) -> Threshold:
         members = [index for index in np.argsort(levels, kind="stable") if self.signs[index]]
         if not (self.tied & (levels[:, None] == levels)).any():
@@ -102,7 +106,7 @@ def threshold_weights(
         if is_whole and seen.sum() < LEAST_COMPARED:
             return None
         quiet, sizes = quiet + 1 if np.array_equal(levels, before) else 0, np.bincount(levels[seen])  # type: ignore[arg-type]
-        if tied.any() and len(sizes) >= _MANY_LEVELS:
+        if scales.is_like_words(levels):
             probe.source.encourage()
         # One word meets a constant at one point only. Two words, or a count, show all their weights at any.
         is_plain = not tied.any() or len(sizes) == 1 or (sizes == 2).all()
@@ -122,7 +126,7 @@ def case_weights(crossings: Iterator[Crossing], inputs: Sequence[int], probe: Pr
         if scales.weigh(*crossing):
             # Each bit ties with its partner, but at the bottom, where one of the two makes the edge.
             scales.signs *= scales.tied.any(axis=1) | ~(scales.heavier & (scales.signs != 0)).any(axis=1)
-            if (levels := scales.levels()) is not None and scales.tied.any() and levels.max() >= _MANY_LEVELS:
+            if (levels := scales.levels()) is not None and scales.is_like_words(levels):
                 probe.source.encourage()
                 credit = _CASE_EDGES
                 yield scales.threshold(levels).weights
