@@ -122,12 +122,23 @@ class _Correction:
             self._labels(witnesses[(region.project(witnesses) == witnesses).all(axis=1)])
         if len(failing) < (_FEW_FAILING if rounds > 1 else _FEW_FAILING // 4):
             # Which single inputs does a rare error need? Then ask about points that share just those.
-            flips = np.eye(len(point), dtype=np.bool_)[region.is_free]
-            others = flips[(trial.simulate(point ^ flips) != self._labels(point ^ flips)).any(axis=1)].any(axis=0)
+            others = self._needless(trial, point)
             self._labels(mutated(np.tile(point, (_FEWEST_TESTS, 1)), others, self._rng, (4, 16, len(point))))
         if rounds > 1 or len(failing) < _FEW_FAILING:
             near = np.resize(failing, (min(_FEWEST_TESTS * rounds, _MOST_TESTS) // 2, len(point)))
             self._labels(mutated(near, region.is_free, self._rng))
+
+    def _needless(self, trial: Netlist, point: Bits) -> Bits:
+        """The free inputs whose flip leaves an error. Those that no wrong output reads are first tried all at once."""
+
+        def errors(flips: Bits) -> Bits:
+            return trial.simulate(point ^ flips) != self._labels(point ^ flips)
+
+        is_wrong = errors(np.zeros((1, len(point)), np.bool_))[0]
+        unread = self._region.is_free & ~trial.under(trial.outputs[is_wrong])[1 : trial.first]
+        unread &= errors(unread[None])[0, is_wrong].any()
+        flips = np.eye(len(point), dtype=np.bool_)[self._region.is_free & ~unread]
+        return unread | flips[errors(flips).any(axis=1)].any(axis=0) if len(flips) else unread
 
     def _round(self, last: Netlist, failing: Bits) -> tuple[Netlist, Bits]:
         """A small circuit that is right on all that is known, and tests for it."""

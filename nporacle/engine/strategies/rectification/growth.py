@@ -19,7 +19,7 @@ from nporacle.engine.strategies.rectification.region import Region
 __all__ = ["GivenUp", "Growth", "Stuck"]
 
 # Failing points at which the inputs that are still out are tried one by one.
-_SCANNED = 8
+_SCANNED = 4
 # An output is given up if it has this share of the greatest blame.
 _BLAME = 0.25
 # Times that a few outputs may be to blame.
@@ -78,14 +78,15 @@ class Growth:
 
     def finish(self, samples: Bits) -> None:
         """Find the inputs that matter only rarely, and try the samples and fresh points until none is wrong."""
-        draft = self.draft
+        draft, tried = self.draft, samples
         while True:
-            inside = draft.probes(draft.region)
-            inside = np.resize(inside, (len(inside) + FEWEST_PROBES, inside.shape[1]))
-            if not len(
-                failing := draft.failing(np.vstack([samples, mutated(inside, ~draft.region.is_free, draft.rng)]))
-            ):
-                return
+            # Points that were asked already cost nothing, and tend to show the next input too.
+            if not len(failing := draft.failing(tried)):
+                inside = draft.probes(draft.region)
+                inside = np.resize(inside, (len(inside) + FEWEST_PROBES, inside.shape[1]))
+                tried = np.vstack([samples, mutated(inside, ~draft.region.is_free, draft.rng)])
+                if not len(failing := draft.failing(tried)):
+                    return
             self.refute(failing)
 
     def refute(self, failing: Bits) -> None:

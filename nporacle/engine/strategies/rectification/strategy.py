@@ -121,7 +121,6 @@ def _grow(workspace: Workspace, growth: Growth, group: _Group, flips: Scan) -> N
             raise OutOfBudget
         is_dense = len(draft.netlist.gates) > max(_DENSE * done, _FEWEST_DENSE)
         if growth.blames and is_dense and suits_splitting((scan(workspace) or flips).of(draft.outputs)):
-            print("DENSE", file=__import__("sys").stderr)
             raise OutOfBudget
         context.report(Progress(tuple(draft.outputs), done + 1, f"{len(draft.netlist.gates)} gates"))
         growth.let_in(variable)
