@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/reach.py DATA [--timeout SECONDS] [--seed N...] [FILE...]
 
-DATA holds sets/reach.txt, the default files. `alu:N` and `code:N` are drawn from benchmarks/structured.py. Each run is
+DATA holds sets/reach.txt, the default files. `alu:N`, `code:N` and `modes:N` are drawn from structured.py. Each run is
 a process of its own, and ABC confirms its result. Sizes are AND gates after ABC's `strash; dc2`, for the outputs that
 were proved. Memory is the peak of the largest process.
 """

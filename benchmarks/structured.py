@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nporacle.circuits import Circuit
+from nporacle.circuits import TRUE, Circuit
 from nporacle.circuits.arithmetic import add
 
 
@@ -46,4 +46,40 @@ def code(rng: np.random.Generator) -> Circuit:
     return circuit
 
 
-FAMILIES = {"alu": alu, "code": code}
+def modes(rng: np.random.Generator) -> Circuit:
+    """Eight unrelated operations on four words, chosen by an opcode, with zero and parity flags."""
+    width, circuit = int(rng.integers(6, 9)), Circuit(0)
+    words, opcode, steering = (
+        [circuit.add_inputs(width) for _ in range(4)],
+        circuit.add_inputs(3),
+        circuit.add_inputs(3),
+    )
+
+    def chosen(select: int, high: list[int], low: list[int]) -> list[int]:
+        return [circuit.mux(select, x, y) for x, y in zip(high, low, strict=True)]
+
+    def rotated(word: list[int]) -> list[int]:
+        for place, select in enumerate(steering):
+            word = chosen(select, np.roll(word, 1 << place).tolist(), word)
+        return word
+
+    def operation() -> list[int]:
+        a, b, c = (np.roll(words[one], rng.integers(3)).tolist() for one in rng.permutation(4)[:3])
+        difference = add(circuit, [a, [bit ^ 1 for bit in b], [TRUE]])
+        return [
+            lambda: add(circuit, [a, chosen(steering[0], b, c)]),
+            lambda: difference,
+            lambda: chosen(difference[width], a, b),
+            lambda: list(map(circuit.xor, rotated(a), b)),
+            lambda: list(map(circuit.mux, a, b, c)),
+            lambda: list(map(circuit.and_, add(circuit, [a, b, [steering[1]]]), c)),
+        ][rng.integers(6)]()[:width]
+
+    results = [operation() for _ in range(8)]
+    for select in opcode:
+        results = [chosen(select, high, low) for high, low in zip(results[::2], results[1::2], strict=True)]
+    circuit.add_outputs([*results[0], circuit.parity(results[0]), circuit.not_(circuit.any_(results[0]))])
+    return circuit
+
+
+FAMILIES = {"alu": alu, "code": code, "modes": modes}

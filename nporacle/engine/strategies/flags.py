@@ -7,6 +7,7 @@ import numpy as np
 from nporacle.circuits import Bits, Circuit
 from nporacle.engine.sensitivity import Scan
 from nporacle.engine.workspace import Workspace
+from nporacle.learners.base import Context
 from nporacle.synthesis.netlist import Netlist
 from nporacle.synthesis.rectifying import Rectifier
 
@@ -20,16 +21,15 @@ _FEWEST_RARE = 32
 _EXPLORED = 3
 
 
-def likely_flags(points: Bits, labels: Bits, flips: Scan, outputs: Sequence[int], rng: np.random.Generator) -> set[int]:
-    """Those of the outputs that, on these answers, follow from the outputs that are left."""
-    sources = list(range(labels.shape[1]))
+def likely_flags(context: Context, outputs: Sequence[int], samples: Bits, flips: Scan) -> set[int]:
+    """Those of the outputs that, on the samples, follow from the wanted outputs that are left."""
+    labels, sources = context.teacher.membership(samples), list(context.outputs)
     # Of a word and its parity, each follows from the rest, so the most sensitive outputs are tried first.
     for output in sorted(outputs, key=lambda output: -flips.changes[:, :, output].sum()):
         others, ones = [source for source in sources if source != output], labels[:, output].sum()
-        if min(ones, len(points) - ones) >= _FEWEST_RARE:
-            sources = (
-                sources if _fitted(np.hstack([points, labels[:, others]]), labels[:, output], rng) is None else others
-            )
+        is_varied = min(ones, len(samples) - ones) >= _FEWEST_RARE
+        if is_varied and _fitted(np.hstack([samples, labels[:, others]]), labels[:, output], context.rng) is not None:
+            sources = others
     return set(outputs) - set(sources)
 
 

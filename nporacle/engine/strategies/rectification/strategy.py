@@ -15,7 +15,7 @@ from nporacle.engine.strategies.rectification.draft import Draft
 from nporacle.engine.strategies.rectification.growth import Growth, Stuck
 from nporacle.engine.strategies.rectification.ordering import controls, input_order
 from nporacle.engine.strategies.rectification.reuse import Reuse
-from nporacle.engine.strategies.splitting.strategy import suits_splitting
+from nporacle.engine.strategies.splitting.controls import suits_splitting
 from nporacle.engine.strategy import Solved, Stage, Strategy
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.base import Learned, Progress
@@ -32,7 +32,7 @@ _FIRST_BASES, _BASES, _MANY_INPUTS = 64, 256, 64
 _ATTEMPTS = 7
 # What is tried on each of a few outputs that were given up, before they are grown again.
 _SHORTCUTS, _FEW_OUTPUTS = (Stage(Reuse(), 1 << 16), Stage(Decomposition(), 1 << 18)), 4
-# A growth that has given up so many outputs, and is heading for so many groups, lets diagrams take the easy ones first.
+# A growth that has given up so many outputs, in more groups than this, lets diagrams take the easy ones first.
 _MANY_GIVEN_UP, _MOST_GROUPS = 20, 6
 # One that has met a hard region, and is heading for more gates than this, would not end in time.
 _MOST_GATES = 1100
@@ -52,7 +52,7 @@ class _Group(NamedTuple):
 
 
 class _Scattered(Exception):
-    """A growth is giving up too many groups."""
+    """A growth has given up too many groups."""
 
 
 class Rectification(Strategy):

@@ -5,10 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple, cast
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, cast
 
 from nporacle.circuits import Bits, Circuit, Signal, random_points
 from nporacle.diagrams import Diagram, OrderedCircuit
@@ -16,45 +13,21 @@ from nporacle.diagrams.collapse import collapse
 from nporacle.diagrams.conformance import EdgeTests
 from nporacle.diagrams.orders import merged_order
 from nporacle.engine.sensitivity import Scan, scan_at
+from nporacle.engine.strategies.splitting.controls import Split, best_split
 from nporacle.learners.algebraic.evidence import Evidence
 from nporacle.learners.algebraic.growth import Grown, PartialDiagram, grow
 from nporacle.learners.base import Context
 from nporacle.teachers.interface import Accepted, Teacher
 
-__all__ = ["Case", "Parts", "best_split"]
-
+__all__ = ["Case", "Parts"]
 
 # An output with no more inputs than this in a case is not split before its diagram is tried.
 _NARROW = 16
-# The share of the dependencies that a control may leave: to be split on at once, and once a diagram proves too large.
-_STRONG, _WEAK = 0.8, 0.95
 _MOST_DEPTH = 8
 # For one diagram: in a case that can be split, and in one that cannot.
 _WORK, _LAST_WORK = 1 << 19, 1 << 20
 # Tests for each decision, in turns that end at an error. So many errors are kept.
 _TESTS, _FEWEST_TESTS, _KEPT = (2, 6), 16, 16
-
-
-class Split(NamedTuple):
-    """An input, and the share of the dependencies that is left in a half once it is fixed."""
-
-    control: int
-    share: float
-    widths: NDArray[np.int64]
-    """The inputs that each output reads while it is free."""
-
-    @property
-    def is_strong(self) -> bool:
-        """Whether it pays before any diagram has proved too large."""
-        return self.share <= _STRONG
-
-
-def best_split(flips: Scan) -> Split:
-    """A wide output's dependencies weigh more. Any half of a scan shows fewer, so the measure is the median input."""
-    halves = np.hstack([flips.bases, ~flips.bases]).T.astype(np.float32)
-    widths = (np.tensordot(halves, flips.changes.astype(np.float32), 1) > 0).sum(axis=1)
-    left = (widths**2).sum(axis=1).reshape(2, -1).sum(axis=0)
-    return Split(int(left.argmin()), (left.min() + 1) / (np.median(left) + 1), flips.reads().sum(axis=0))
 
 
 class Parts:
@@ -63,7 +36,7 @@ class Parts:
     def __init__(self, samples: Bits, flips: Scan) -> None:
         """No two `samples` are equal. Every case asks them and the scan's points, so a half has half its answers."""
         self.samples, self.diagrams = samples, list[Diagram]()
-        self.bases, self.reads = flips.bases, flips.reads().any(axis=1)
+        self.bases, self.is_read = flips.bases, flips.reads().sum(axis=1) > 0
         self.last_query = math.inf
         """No case is begun once the run has asked more membership queries than this."""
         self._by_values = defaultdict[bytes, list[Diagram]](list)
@@ -112,9 +85,8 @@ class Case(Evidence):
         tests = EdgeTests(store.diagram(roots).trimmed(), context.rng)
         for count in _TESTS:
             tests.steer(points := random_points(context.rng, _FEWEST_TESTS + count * tests.size, self.table.inputs))
-            if len(
-                wrong := points[context.teacher.membership(points)[:, outputs[0]] != hypothesis.simulate(points).T[0]]
-            ):
+            is_wrong = context.teacher.membership(points)[:, outputs[0]] != hypothesis.simulate(points)[:, 0]
+            if len(wrong := points[is_wrong]):
                 self.keep(wrong[:_KEPT])
                 return wrong[0]
         return Accepted()
@@ -124,12 +96,11 @@ class Case(Evidence):
         old = self.parts.pop(output, None)
         if self.context.ledger.queries.membership > self._shared.last_query:
             return False
-        if (
-            diagram := self._shared.fitting(self.points, self.table.column(output)) or self._grown(output, old)
-        ) is not None:
+        diagram = self._shared.fitting(self.points, self.table.column(output)) or self._grown(output, old)
+        if diagram is not None:
             self.parts[output] = diagram
             return True
-        if self._split.share > _WEAK:
+        if not self._split.is_useful:
             return False
         self._halves = self._halves or [
             Case(self._whole, self._shared, {**self.controls, self._split.control: value}) for value in (False, True)
@@ -164,16 +135,19 @@ class Case(Evidence):
             yield from half.descendants()
 
     @cached_property
+    def _flips(self) -> Scan:
+        return scan_at(self._shared.bases, self.context.teacher.membership, self._shared.is_read)
+
+    @cached_property
     def _split(self) -> Split:
-        flips = scan_at(self._shared.bases, self.context.teacher.membership, self._shared.reads)
-        split = best_split(flips.of(self.context.outputs))
-        return split if len(self.controls) < _MOST_DEPTH else split._replace(share=1)
+        return best_split(self._flips.of(self.context.outputs)) if len(self.controls) < _MOST_DEPTH else Split(0, 1)
 
     def _grown(self, output: int, old: Diagram | None) -> Diagram | None:
-        if old is None and self._split.is_strong and self._split.widths[self.context.outputs.index(output)] > _NARROW:
+        if old is None and self._split.is_strong and self._flips.of([output]).reads().sum() > _NARROW:
             return None
-        work, start = _WORK if self._split.share <= _WEAK else _LAST_WORK, old and PartialDiagram(old, self.points[0])
-        if not isinstance(grown := grow(self.context, self, output, work, start), Grown) or grown.diagram is None:
+        start = None if old is None else PartialDiagram(old, self.points[0])
+        grown = grow(self.context, self, output, _WORK if self._split.is_useful else _LAST_WORK, start)
+        if not isinstance(grown, Grown) or grown.diagram is None:
             return None
         self._shared.add(diagram := grown.diagram.trimmed())
         return diagram

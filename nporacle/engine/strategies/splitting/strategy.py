@@ -11,7 +11,8 @@ from nporacle.diagrams import Diagram, OrderedCircuit
 from nporacle.engine.sensitivity import Scan, scan
 from nporacle.engine.strategies.diagram import shows_parities
 from nporacle.engine.strategies.flags import likely_flags
-from nporacle.engine.strategies.splitting.case import Case, Parts, best_split
+from nporacle.engine.strategies.splitting.case import Case, Parts
+from nporacle.engine.strategies.splitting.controls import FEWEST_INPUTS, suits_splitting
 from nporacle.engine.strategy import Solved, Strategy
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.base import Context, Learned, Progress
@@ -19,10 +20,8 @@ from nporacle.synthesis.accretion import accreted
 from nporacle.synthesis.reshaping import reshaped
 from nporacle.teachers.interface import Accepted
 
-__all__ = ["Splitting", "suits_splitting"]
+__all__ = ["Splitting"]
 
-# With fewer inputs one diagram is quick, however wide.
-_FEWEST_INPUTS = 24
 _SAMPLES = 2048
 # It ends once the outputs that proved too hard are more than this share of those learned.
 _FAILING_SHARE = 0.25
@@ -37,22 +36,17 @@ class Splitting(Strategy):
 
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
         outputs = [output for output in outputs if (self.name, output) not in workspace.state]
-        if not outputs or workspace.table.inputs < _FEWEST_INPUTS or (flips := scan(workspace)) is None:
+        if not outputs or workspace.table.inputs < FEWEST_INPUTS or (flips := scan(workspace)) is None:
             return
         if suits_splitting(flips.of(outputs)):
             workspace.state |= dict.fromkeys((self.name, output) for output in outputs)
             yield from _learn(workspace, outputs, flips, budget)
 
 
-def suits_splitting(flips: Scan) -> bool:
-    """Whether there are many inputs, and fixing one removes much of what these outputs depend on."""
-    return flips.bases.shape[1] >= _FEWEST_INPUTS and best_split(flips).is_strong
-
-
 def _learn(workspace: Workspace, outputs: list[int], flips: Scan, budget: int) -> Iterator[Solved]:
     context, queries = workspace.context, workspace.context.ledger.queries
     samples = np.unique(random_points(context.rng, _SAMPLES, workspace.table.inputs), axis=0)
-    flags = likely_flags(samples, context.teacher.membership(samples), flips, outputs, context.rng)
+    flags = likely_flags(context, outputs, samples, flips)
     # Narrow outputs come first, to lend their orders.
     outputs = sorted(sorted(set(outputs) - flags), key=flips.reads().sum(axis=0).__getitem__)
     # No case makes a diagram of parities small.
