@@ -35,7 +35,7 @@ def narrow():
     return random_circuit(np.random.default_rng(0), 8, 120, 6)
 
 
-def diagrams():
+def random_logic():
     return shuffled(random_circuit(np.random.default_rng(0), 40, 160, 8))
 
 
@@ -77,7 +77,7 @@ def wide_dnf():
 
 
 def dnf_beside_tables():
-    """Random tables have no structure, so rectification gives up at once."""
+    """Random tables have no structure, so rectification gives up."""
     rng, target = np.random.default_rng(0), wide_dnf()
     for _ in range(6):
         values = rng.integers(2, size=256).tolist()

@@ -10,13 +10,13 @@ from tests.support import needs_data
 @pytest.mark.parametrize(
     ("name", "winners", "membership", "equivalence", "gates"),
     [
-        ("narrow", "table", 256, 0, 10),
-        ("diagrams", "obdd", 3_218, 16, 35),
-        ("alu", "words", 14_904, 2, 182),
-        pytest.param("c432", "rectification", 160_190, 9, 124, marks=needs_data),
-        ("decoder", "parities", 121_515, 52, 120),
-        ("wide_dnf", "rectification", 154_667, 2, 202),
-        ("dnf_beside_tables", "obdd implicants", 2_396_990, 9, 576),
+        ("narrow", "table", 256, 0, 11),
+        ("random_logic", "rectification", 4_254, 1, 31),
+        ("alu", "words", 14_904, 2, 189),
+        pytest.param("c432", "rectification", 30_492, 1, 120, marks=needs_data),
+        ("decoder", "parities", 33_317, 45, 120),
+        ("wide_dnf", "rectification", 47_068, 4, 191),
+        ("dnf_beside_tables", "obdd implicants", 2_469_285, 7, 535),
     ],
 )
 def test_netlists(name, winners, membership, equivalence, gates):
@@ -33,7 +33,7 @@ def test_diagrams_over_parities_win_where_plain_ones_fail():
     result = npo.learn(target)
     assert (result.status, targets.winners(result)) == ("proved", {"obdd"})
     assert targets.agree(result.circuit, target)
-    assert result.queries.membership == pytest.approx(357_801, rel=0.03)
+    assert result.queries.membership == pytest.approx(555_161, rel=0.03)
 
 
 def test_an_automaton_wins_where_diagrams_fail():
@@ -41,4 +41,4 @@ def test_an_automaton_wins_where_diagrams_fail():
     result = npo.learn(target.simulate, inputs=48, vectorized=True, checks=2048)
     assert (result.status, targets.winners(result)) == ("approximate", {"automaton"})
     assert targets.agree(result.circuit, target)
-    assert result.queries.membership == pytest.approx(3_835_465, rel=0.03)
+    assert result.queries.membership == pytest.approx(3_880_742, rel=0.03)

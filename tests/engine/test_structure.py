@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nporacle as npo
-from nporacle.circuits import Circuit, all_points, random_points
+from nporacle.circuits import Circuit, Node, all_points, random_points
 from nporacle.circuits.arithmetic import add
 from nporacle.engine.sensitivity import scan_at
 from nporacle.engine.strategies import decomposition
@@ -47,6 +47,16 @@ def test_a_decoder_is_found_as_a_black_box():
     result = npo.learn(target.simulate, inputs=30, vectorized=True)
     assert (result.status, winners(result)) == ("approximate", {"parities"})
     assert agree(result.circuit, target)
+
+
+def test_status_outputs_do_not_keep_a_decoder_from_folding():
+    target = decoder()
+    data = target.inputs[:30]
+    target.add_outputs(target.xor(bit, target.parity(data[place::4])) for place, bit in enumerate(target.outputs[:3]))
+    result = npo.learn(target)
+    assert (result.status, agree(result.circuit, target)) == ("proved", True)
+    assert {output.details["learner"] for output in result.outputs[:24]} == {"parities"}
+    assert result.circuit.gates <= 1.25 * target.gates
 
 
 def test_a_rare_exception_to_the_parities_is_not_lost():
@@ -104,7 +114,8 @@ def test_rectification_leaves_queries_for_other_strategies():
 def test_flags_are_found_over_the_signals_of_a_formula():
     target = multiplier(10)
     product = list(target.outputs)
-    flags = target.mux(product[9], product[12], product[7]), target.parity(product[5:14]), target.any_(product[6:12])
+    inner = [2 * gate for gate in target.gates_under(product) if target.kinds[gate] is Node.XOR][60::40]
+    flags = target.mux(*inner[:3]), target.parity(product[5:14]), target.any_(product[6:12])
     target.add_outputs(flags)
 
     class Product(npo.Strategy):
