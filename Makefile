@@ -23,15 +23,15 @@ lint: $(VENV)/has-lint
 RUN = $(BIN)/python benchmarks
 ROWS = benchmarks/results
 ISCAS = $(patsubst %,iscas85/c%.bench,17 432 499 880 1355 1908 2670 3540 5315 6288 7552)
-SEEDED = alu:4 alu:5 alu:6 alu:7 code:3 code:4 code:5
+SEEDED = alu:4 alu:5 alu:6 alu:7 code:3 code:4 code:5 modes:3 modes:4 modes:5 modes:6
 LARGE = mcnc/i10.blif $(patsubst %,epfl/%.aig,arbiter bar max voter)
 results: $(VENV)/has-peers
 	$(if $(DATA),,$(error Name the folder of benchmarks: make results DATA=folder))
-	$(RUN)/reach.py $(DATA) --no-abc-proof --timeout 120 $(ISCAS) --seed 11 12 13 > $(ROWS)/iscas85.csv
-	$(RUN)/reach.py $(DATA) $$(grep -v i10 $(DATA)/sets/reach.txt) --seed 11 > $(ROWS)/reach.csv
-	$(RUN)/reach.py $(DATA) --no-abc-proof --timeout 120 $(SEEDED) --seed 11 > $(ROWS)/structured.csv
-	$(RUN)/reach.py $(DATA) --no-abc-proof --timeout 300 $(LARGE) --seed 11 > $(ROWS)/large.csv
-	$(RUN)/contest.py $(DATA) $(patsubst %,iscas85/c%.bench,432 499 880 1908 5315) --seed 11 > $(ROWS)/contest.csv
+	$(RUN)/reach.py $(DATA) --no-abc-proof --timeout 120 $(ISCAS) --seed 21 22 23 > $(ROWS)/iscas85.csv
+	$(RUN)/reach.py $(DATA) $$(grep -v i10 $(DATA)/sets/reach.txt) --seed 21 > $(ROWS)/reach.csv
+	$(RUN)/reach.py $(DATA) --no-abc-proof --timeout 120 $(SEEDED) --seed 21 > $(ROWS)/structured.csv
+	$(RUN)/reach.py $(DATA) --no-abc-proof --timeout 300 $(LARGE) --seed 21 > $(ROWS)/large.csv
+	$(RUN)/contest.py $(DATA) $(patsubst %,iscas85/c%.bench,432 499 880 1908 5315) --seed 21 > $(ROWS)/contest.csv
 	$(RUN)/peers/polishers.py $(DATA) $$(awk 'NR % 3 == 1 && !/i10/' $(DATA)/sets/reach.txt) > $(ROWS)/polishers.csv
 	$(RUN)/datapaths.py --csv $(ROWS)/datapaths.csv
 	$(RUN)/words.py netlists $(DATA) --csv $(ROWS)/words.csv

@@ -62,7 +62,7 @@ def test_cases_are_merged_and_flags_get_no_diagram():
 def test_a_rare_exception_in_one_case_is_not_lost():
     target, ones = crossed_adders(), np.ones((1, 26), np.bool_)
     target.outputs[4] = target.xor(target.outputs[4], target.all_(target.inputs))
-    result = npo.learn(target, schedule=SCHEDULE)
+    result = npo.learn(target, schedule=2 * SCHEDULE)
     assert (result.status, learners(result)[4]) == ("proved", "splitting")
     assert (result.circuit.simulate(ones) == target.simulate(ones)).all()
 

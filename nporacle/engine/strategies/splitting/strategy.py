@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from nporacle.circuits import Circuit, Signal, random_points
+from nporacle.circuits import Bits, Circuit, Signal, random_points
 from nporacle.diagrams import Diagram, OrderedCircuit
 from nporacle.engine.sensitivity import Scan, scan
 from nporacle.engine.strategies.diagram import shows_parities
@@ -30,25 +30,26 @@ _SIFTING, _ANNEALING = 1 << 21, 4_000_000_000
 
 
 class Splitting(Strategy):
-    """Each output is tried once, with the whole budget. Flags of other outputs are left to reuse."""
+    """Each output is tried once, with the whole budget. One that looks like a flag is first left to reuse."""
 
     name = "splitting"
 
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
-        outputs = [output for output in outputs if (self.name, output) not in workspace.state]
+        context, (tried, deferred) = workspace.context, workspace.state.setdefault(self.name, (set(), set()))
+        outputs = [output for output in outputs if output not in tried]
         if not outputs or workspace.table.inputs < FEWEST_INPUTS or (flips := scan(workspace)) is None:
             return
         if suits_splitting(flips.of(outputs)):
-            workspace.state |= dict.fromkeys((self.name, output) for output in outputs)
-            yield from _learn(workspace, outputs, flips, budget)
+            samples = np.unique(random_points(context.rng, _SAMPLES, workspace.table.inputs), axis=0)
+            deferred |= (flags := likely_flags(context, sorted(set(outputs) - deferred), samples, flips))
+            tried.update(outputs := sorted(set(outputs) - flags))
+            yield from _learn(workspace, outputs, samples, flips, budget)
 
 
-def _learn(workspace: Workspace, outputs: list[int], flips: Scan, budget: int) -> Iterator[Solved]:
+def _learn(workspace: Workspace, outputs: list[int], samples: Bits, flips: Scan, budget: int) -> Iterator[Solved]:
     context, queries = workspace.context, workspace.context.ledger.queries
-    samples = np.unique(random_points(context.rng, _SAMPLES, workspace.table.inputs), axis=0)
-    flags = likely_flags(context, outputs, samples, flips)
     # Narrow outputs come first, to lend their orders.
-    outputs = sorted(sorted(set(outputs) - flags), key=flips.reads().sum(axis=0).__getitem__)
+    outputs = sorted(outputs, key=flips.reads().sum(axis=0).__getitem__)
     # No case makes a diagram of parities small.
     if not outputs or any(shows_parities(workspace, output) for output in outputs):
         return
