@@ -32,6 +32,8 @@ _DATAPATH_FACTOR = 5
 # An enable, or saturation, makes every bit of a word lean one way.
 _FIRST_LOOK, _SECOND_LOOKS, _FREE_LOOKS = (0.12, 0.65), ((0.25, 0.7), (0.08, 0.95)), ((0.25, 0.6), (0.08, 0.95))
 _MANY_BALANCED = 24
+# Known points that must repeat the number of true inputs of another, to be a sign of a count.
+_COINCIDENCES = 4
 # A comparison has few outputs, and may seldom hold. It must have this many inputs if looking is free, and if not.
 _FEW_OUTPUTS, _MANY_INPUTS = 3, (8, 24)
 
@@ -56,6 +58,7 @@ class Words(Strategy):
             return
         is_patient, wanted = self.is_last_chance and bool(outputs), list(context.outputs)
         is_likely = is_patient or _is_named(workspace) or _has_few_outputs(workspace, _MANY_INPUTS[bool(outputs)])
+        is_likely = is_likely or (bool(outputs) and _is_symmetric(workspace.points, workspace.labels[:, wanted]))
         if outputs and not is_likely and not _is_balanced(workspace.labels[:, wanted], *_FIRST_LOOK):
             return
         found: Findings = Findings(workspace) if is_new else workspace.state[self.name]
@@ -89,6 +92,13 @@ def _is_named(workspace: Workspace) -> bool:
 
 def _has_few_outputs(workspace: Workspace, least_inputs: int) -> bool:
     return len(workspace.context.outputs) <= _FEW_OUTPUTS and workspace.context.teacher.inputs >= least_inputs
+
+
+def _is_symmetric(points: Bits, labels: Bits) -> bool:
+    """Whether the labels vary, but only with the number of true inputs, as those of a count do."""
+    weights = points.sum(axis=1)
+    rows = len(np.unique(np.column_stack([weights, labels]), axis=0))
+    return rows == len(np.unique(weights)) <= len(points) - _COINCIDENCES and len(np.unique(labels, axis=0)) > 2
 
 
 def _is_balanced(labels: Bits, rarest: float, share: float) -> bool:
