@@ -12,7 +12,7 @@ from nporacle.circuits.arithmetic import add
 from nporacle.engine.sensitivity import scan_at
 from nporacle.engine.strategies import decomposition
 from nporacle.engine.strategies.decomposition import Decomposition
-from nporacle.engine.strategies.diagram import Diagrams
+from nporacle.engine.strategies.diagram import CheapestFirst, Diagrams
 from nporacle.engine.strategies.parities import Parities
 from nporacle.engine.strategies.rectification.budget import Budget
 from nporacle.engine.strategies.rectification.draft import Draft
@@ -173,3 +173,19 @@ def test_cheap_outputs_do_not_wait_for_a_hard_one():
         target.add_output(target.parity(rng.permutation(target.inputs)[:9].tolist()))
     result = npo.learn(target, max_queries={"membership": 30_000})
     assert [output.status for output in result.outputs] == ["budget"] + ["proved"] * 50
+
+
+def test_outputs_that_are_all_hard_are_not_all_started():
+    rng, target = np.random.default_rng(0), Circuit(80)
+    for _ in range(64):
+        target.add_output(target.include(multiplier(8), rng.permutation(target.inputs)[:16].tolist())[8])
+    started = []
+
+    class Witness(npo.Strategy):
+        def run(self, workspace, outputs, budget):
+            started.extend(output for output in outputs if ("obdd", output) in workspace.state)
+            yield from ()
+
+    result = npo.learn(target, schedule=[(CheapestFirst(forks=False), 1 << 12), (Witness(), 0)])
+    assert started == []
+    assert 1 << 12 < result.queries.membership <= 16 << 12

@@ -20,6 +20,8 @@ __all__ = ["CheapestFirst", "Diagrams", "NarrowDiagrams", "order_so_far", "shows
 _BACKGROUNDS = 8
 # Cutting a growth short wastes queries, which pays only among this many outputs.
 _MANY_OUTPUTS = 64
+# A short pass ends after so many outputs, if the run has still solved none.
+_PROBED = 16
 # The share of the nodes that branch under parities.
 _BRANCHING = 0.8
 
@@ -83,7 +85,14 @@ class CheapestFirst(Diagrams):
         context = workspace.context
         is_limited = context.ledger.remaining("membership") < math.inf
         is_worthwhile = len(context.outputs) >= _MANY_OUTPUTS and (is_limited or not self.needs_limit)
-        return super().run(workspace, sorted(outputs, key=width) if is_worthwhile else [], budget)
+        outputs = sorted(outputs, key=width) if is_worthwhile else []
+        yield from super().run(workspace, outputs[:_PROBED], budget)
+        if workspace.signals:
+            yield from super().run(workspace, outputs[_PROBED:], budget)
+            return
+        # None seems easy. Each would settle in a poor order of its own, where it could borrow the first finished one's.
+        for output in outputs[:_PROBED]:
+            del workspace.state[self.name, output]
 
 
 @dataclass(frozen=True)
