@@ -8,7 +8,7 @@ from nporacle.diagrams import OrderedCircuit
 from nporacle.engine.workspace import Workspace
 from nporacle.learners.base import Learned, Progress
 from nporacle.synthesis import Function, synthesise
-from nporacle.synthesis.polishing import polished
+from nporacle.synthesis.polishing import joined, polished
 
 __all__ = ["Finisher"]
 
@@ -31,16 +31,14 @@ class Finisher:
             if diagram and learned.circuit and len(diagram.roots) == 1 and diagram.decisions <= _MOST_DECISIONS
         ]
         rough = [(learned, learned.circuit) for learned, _, is_rough in solved if is_rough and learned.circuit]
-        if self._finished == len(functions) + len(rough):
+        before, self._finished = self._finished, len(functions) + len(rough)
+        if self._finished in (0, before):
             return
-        self._finished, joint = len(functions) + len(rough), Circuit(context.teacher.inputs)
         context.report(Progress(tuple(learned.outputs[0] for learned, _ in (*functions, *rough)), 1, "simplifying"))
+        circuits = [circuit for _, circuit in rough]
         if functions:
-            circuit = synthesise([function for _, function in functions], context.oracles, context.rng)
-            joint.add_outputs(joint.include(circuit, joint.inputs))
-        for _, circuit in rough:
-            joint.add_outputs(joint.include(circuit, joint.inputs))
-        joint = polished(joint, context.ledger, context.rng)
+            circuits.insert(0, synthesise([function for _, function in functions], context.oracles, context.rng))
+        joint = polished(joined(circuits), context.ledger, context.rng)
         signals = iter(joint.outputs)
         parts: list[tuple[Learned, Circuit]] = [
             *((learned, OrderedCircuit(len(joint.inputs), function.diagram.order)) for learned, function in functions),

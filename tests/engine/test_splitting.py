@@ -55,7 +55,6 @@ def test_cases_are_merged_and_flags_get_no_diagram():
     result = npo.learn(target := shuffled(target), schedule=SCHEDULE)
     assert (result.status, agree(result.circuit, target)) == ("proved", True)
     assert learners(result)[2:] == ["splitting"] * 5 + ["reuse"] * 2
-    # The four cases, each with an adder of its own, take three times as many.
     assert result.circuit.gates <= 2 * target.gates
 
 

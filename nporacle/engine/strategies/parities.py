@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,17 +64,20 @@ class Parities(Strategy):
 
     def run(self, workspace: Workspace, outputs: Sequence[int], budget: int) -> Iterator[Solved]:
         context = workspace.context
-        if context.teacher.inputs < _FEWEST_INPUTS * self.needs_passing or (flips := scan(workspace, _BASES)) is None:
+        if self.needs_passing and context.teacher.inputs < _FEWEST_INPUTS:
+            return
+        if (flips := scan(workspace, _BASES)) is None:
             return
         search = _Search(workspace, outputs, flips)
         if not search.is_rare.any() or (self.needs_passing and (search.is_rare & search.is_passing).mean() < 0.5):
             return
         context.report(Progress(tuple(outputs), 1, "looking for parities"))
         samples = random_points(context.rng, _SAMPLES, context.teacher.inputs)
-        others: Sequence[int] = ()
+        others: list[int] = []
         if self.needs_passing:
             # Status outputs show raw parities, which would keep the inputs that modify those from folding.
-            outputs, others = search.corrected_outputs(samples), outputs
+            corrected = search.corrected_outputs(samples)
+            outputs, others = corrected, [output for output in outputs if output not in corrected]
             search = _Search(workspace, outputs, flips)
         search.find_rare_points(samples)
         # If one output is hard even so, the parities are not the whole story, and diagrams over the inputs do better.
@@ -87,9 +91,9 @@ class Parities(Strategy):
             except Refuted as refutation:
                 search.add_neighbourhood(refutation.args[0])
                 continue
-            followers = [one for one in others if one not in outputs and inner.explains(samples[:_FOLLOWED])[one]]
-            with suppress(Refuted):
-                yield from inner.lifted(run_schedule(inner.context(followers), schedule[1:])) if followers else ()
+            if others and (followers := list(compress(others, inner.explains(samples[:_FOLLOWED])[others]))):
+                with suppress(Refuted):
+                    yield from inner.lifted(run_schedule(inner.context(followers), schedule[1:]))
             return
 
 
